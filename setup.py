@@ -1,0 +1,49 @@
+"""Compile every module that has a .pxd beside it. Without a C compiler they stay Python."""
+
+import os
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import BaseError, CCompilerError
+
+DIRECTIVES = {
+    "language_level": 3,
+    # The annotations are for mypy; the C types come from the .pxd files.
+    "annotation_typing": False,
+    "auto_pickle": False,
+    "initializedcheck": False,
+}
+
+
+class BuildAllOrNothing(build_ext):
+    """Compiled modules call each other in C, so a partial build could not be imported."""
+
+    def run(self) -> None:
+        try:
+            super().run()
+        except (BaseError, CCompilerError) as error:
+            for output in self.get_outputs():
+                Path(output).unlink(missing_ok=True)
+            self.extensions = []
+            self.warn(f"dryrank will run interpreted, which is slower: {error}")
+
+
+def extension(declarations: Path) -> Extension:
+    name = ".".join(declarations.relative_to("src").with_suffix("").parts)
+    # Fused multiply-add would make compiled and interpreted times differ in the last bit.
+    flags = ["-O2", "-g0", "-ffp-contract=off"] if os.name == "posix" else []
+    return Extension(name, [str(declarations.with_suffix(".py"))], extra_compile_args=flags)
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(path) for path in sorted(Path("src").rglob("*.pxd"))],
+        build_dir="build/c",
+        include_path=["src"],
+        compiler_directives=DIRECTIVES,
+    ),
+    cmdclass={"build_ext": BuildAllOrNothing},
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

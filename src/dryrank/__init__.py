@@ -1,0 +1,1 @@
+"""Run unmodified mpi4py programs on a simulated parallel machine."""

@@ -1,0 +1,1 @@
+"""Turn traces and sweeps into causes, and fit machines."""

@@ -1,0 +1,1 @@
+"""Find deadlocks, races and misuse."""

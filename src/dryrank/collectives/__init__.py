@@ -1,0 +1,1 @@
+"""Say who sends how much to whom in each algorithm, and choose one."""

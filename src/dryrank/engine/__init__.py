@@ -1,0 +1,1 @@
+"""Advance virtual time: the event queue, matching, protocols and link sharing."""

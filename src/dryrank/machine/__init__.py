@@ -1,0 +1,1 @@
+"""Describe hardware: topologies, routes, placement, costs and presets."""

@@ -1,0 +1,1 @@
+"""The networks, each a small value that computes its routes."""

@@ -1,0 +1,7 @@
+cdef class Topology:
+    cdef readonly str name
+    cdef readonly int nodes, longest_route
+    cdef readonly long long channels
+
+    cpdef int route(self, int source, int target, long long[::1] out) except -1
+    cpdef double width(self, long long channel) except -1

@@ -1,0 +1,1 @@
+"""The other models of parallel computing, executed on the engine."""

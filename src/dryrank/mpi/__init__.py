@@ -1,0 +1,1 @@
+"""Be mpi4py.MPI."""

@@ -1,0 +1,1 @@
+"""Show a result, in the terminal or as a page."""

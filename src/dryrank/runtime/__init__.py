@@ -1,0 +1,1 @@
+"""Make one interpreter look like many processes."""
