@@ -1,0 +1,84 @@
+"""What an algorithm, and the choice of one, may know about a collective call."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+
+class Nodes:
+    """Which ranks of a communicator share a node. Make one for a communicator, not for a call.
+
+    >>> Nodes([7, 3, 7, 3, 5]).members
+    [[0, 2], [1, 3], [4]]
+    """
+
+    def __init__(self, node_of: Iterable[int]) -> None:
+        numbers: dict[int, int] = {}
+        self.members: list[list[int]] = []  # the first on each node is its leader
+        self.node: list[int] = []  # by rank: an index into `members`
+        self.slot: list[int] = []  # by rank: its place among its node's members
+        for rank, name in enumerate(node_of):
+            node = numbers.setdefault(name, len(numbers))
+            if node == len(self.members):
+                self.members.append([])
+            self.node.append(node)
+            self.slot.append(len(self.members[node]))
+            self.members[node].append(rank)
+        self.leaders = [members[0] for members in self.members]
+        self.consecutive = self.node == sorted(self.node)
+        self.even = len({len(members) for members in self.members}) == 1
+
+
+class Part(NamedTuple):
+    """The counts, in bytes, that only one rank knows.
+
+    `sends` and `receives` go by peer: every rank in an all-to-all and at a root, the root alone
+    at the other ranks, and `destinations` and `sources` in a neighbour exchange, where a
+    negative rank is nobody.
+    """
+
+    sends: Sequence[int] = ()
+    receives: Sequence[int] = ()
+    destinations: Sequence[int] = ()
+    sources: Sequence[int] = ()
+
+
+class Shape:
+    """One collective call on `ranks` ranks.
+
+    `size` is the bytes of one block: the whole vector of a broadcast, reduction or scan, and
+    otherwise what one rank has for or from one other. `count` is the elements in that block.
+    Allgatherv and reduce_scatter give `sizes`, a block's bytes by rank, instead. In gatherv,
+    scatterv, alltoallv, alltoallw and neighbor no rank knows all the counts, so each sets
+    `parts[rank]` before it starts its own part.
+    """
+
+    def __init__(
+        self,
+        ranks: int,
+        *,
+        root: int = 0,
+        size: int = 0,
+        count: int | None = None,
+        sizes: Sequence[int] | None = None,
+        commutative: bool = True,
+        builtin: bool = True,
+        in_place: bool = False,
+        blocking: bool = True,
+        nodes: Nodes | None = None,
+    ) -> None:
+        self.ranks = ranks
+        self.root = root
+        self.size = size
+        self.count = size if count is None else count
+        self.sizes = sizes
+        self.commutative = commutative
+        self.builtin = builtin  # whether the operator is one of MPI's own
+        self.in_place = in_place
+        self.blocking = blocking
+        self.nodes = nodes  # None: every rank has a node to itself
+        self.parts: dict[int, Part] = {}
+
+    @property
+    def total(self) -> int:
+        """The bytes in all the ranks' blocks."""
+        return self.size * self.ranks if self.sizes is None else sum(self.sizes)
