@@ -1,0 +1,5 @@
+"""`python -m dryrank`."""
+
+from dryrank.cli.main import main
+
+main()

@@ -1,0 +1,118 @@
+"""The `dryrank` command: find the subcommand, and turn what ends it into an exit status."""
+
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from dryrank.errors import InputError, unknown
+from dryrank.version import __version__
+
+# `dryrank.cli.NAME` exports `command`. The summaries stand here so that --help imports none.
+COMMANDS = {
+    "run": "Run an mpi4py program on a simulated machine; predict its time.",
+    "calibrate": "Fit a machine to benchmark output.",
+    "machines": "List the preset machines, or print one as TOML.",
+    "network": "Measure, route on and draw a network.",
+    "collectives": "Compare the algorithms for a collective operation.",
+}
+
+WRONG_INPUT = 2
+INTERRUPTED = 130  # what a shell reports for SIGINT
+CLOSED_PIPE = 141  # and for SIGPIPE
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise unknown("command", cmd_name, COMMANDS)
+        command: click.Command = import_module(f"dryrank.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+def show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        interpreted = str(import_module("dryrank.machine.topologies.base").__file__).endswith(".py")
+        click.echo(f"dryrank {__version__} ({'interpreted' if interpreted else 'compiled'})")
+        ctx.exit()
+
+
+@click.group(
+    cls=LazyCommands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=show_version,
+    help="Show the version, and whether it is compiled.",
+)
+def dryrank() -> None:
+    """Run unmodified mpi4py programs on a simulated parallel machine.
+
+    \b
+      dryrank run -n 1024 app.py
+      dryrank run -n 64 --machine torus:8x8 --set ts=2us app.py --its-own-option
+    """
+
+
+def main() -> NoReturn:
+    status = execute(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except (OSError, ValueError):
+            # Python would try once more as it exits, and print a traceback.
+            with suppress(ValueError), open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), stream.fileno())
+    sys.exit(status)
+
+
+def execute(arguments: list[str]) -> int:
+    """Carry out one command line, and return its exit status."""
+    try:
+        try:
+            with dryrank.make_context("dryrank", list(arguments)) as context:
+                dryrank.invoke(context)
+        finally:
+            if sys.stdout and not sys.stdout.closed:
+                sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return WRONG_INPUT
+    except click.UsageError as error:
+        hint = f"\nTry '{error.ctx.command_path} --help'." if error.ctx else ""
+        return complain(error.format_message() + hint, WRONG_INPUT)
+    except (InputError, click.ClickException) as error:
+        return complain(str(error), WRONG_INPUT)
+    except KeyboardInterrupt:
+        return complain("interrupted", INTERRUPTED)
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except OSError as error:
+        return complain(f"{error.filename or 'output'}: {error.strerror or error}", WRONG_INPUT)
+    except MemoryError:
+        return complain("out of memory", WRONG_INPUT)
+    return 0
+
+
+def complain(message: str, status: int) -> int:
+    from dryrank.report.terminal import harmless
+
+    with suppress(OSError):
+        click.echo(f"dryrank: {harmless(message)}", err=True)
+    return status

@@ -1,0 +1,133 @@
+"""The options that commands share, and the one way in which a result leaves a command."""
+
+import math
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+from dryrank.errors import InputError, unknown
+from dryrank.formats import files, result_json
+from dryrank.report import terminal
+from dryrank.report.document import Document
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+STANDARD_OUTPUT = "-"
+
+
+def _settings(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    settings = {}
+    for pair in pairs:
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"--set takes KEY=VALUE, such as ts=2us, not {pair!r}")
+        settings[key] = value
+    return settings
+
+
+def _compute(_: click.Context, __: click.Parameter, given: str) -> str | float:
+    if given in ("measured", "off"):
+        return given
+    try:
+        factor = float(given)
+    except ValueError:
+        raise unknown("--compute", given, ["measured", "off", "a number"]) from None
+    if not 0 <= factor < math.inf:
+        raise InputError(f"--compute takes a factor of zero or more, not {given}")
+    return factor
+
+
+def writable(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+    """The callback of an option that names an output file."""
+    if path is not None and path != STANDARD_OUTPUT:
+        files.check_writable(path)
+    return path
+
+
+def machine_options(function: Function) -> Function:
+    """Add `machine: str` and `settings: dict[str, str]`."""
+    function = click.option(
+        "--set",
+        "settings",
+        metavar="KEY=VALUE",
+        multiple=True,
+        callback=_settings,
+        help="Override one key of the machine, such as ts=2us. Repeatable.",
+    )(function)
+    return click.option(
+        "--machine",
+        metavar="M",
+        default="cluster",
+        show_default=True,
+        help="A preset, a topology such as torus:8x8, loggp, logp, or a file.",
+    )(function)
+
+
+compute_option = click.option(
+    "--compute",
+    metavar="C",
+    default="measured",
+    show_default=True,
+    callback=_compute,
+    help="The time between MPI calls: measured, a number that multiplies it, or off.",
+)
+
+seed_option = click.option(
+    "--seed", metavar="S", type=int, default=0, show_default=True, help="Seed every random choice."
+)
+
+
+def output_options(function: Function) -> Function:
+    """Add `json_path: str | None` and `report_path: str | None`, to be passed to `emit`."""
+    function = click.option(
+        "--report",
+        "report_path",
+        metavar="F.html",
+        callback=writable,
+        help="Write the result as one page that works offline.",
+    )(function)
+    return click.option(
+        "--json",
+        "json_path",
+        metavar="F",
+        callback=writable,
+        help="Write the result as JSON; - is standard output.",
+    )(function)
+
+
+def emit(
+    document: Document,
+    fields: Mapping[str, object],
+    json_path: str | None,
+    report_path: str | None,
+    *,
+    err: bool = False,
+) -> None:
+    """Show `document`, and write `fields` as JSON and the page where they were asked for.
+
+    The document goes to standard error if `err` is set or an output takes standard output.
+    """
+    taken = takes_standard_output(json_path) or takes_standard_output(report_path)
+    try:
+        terminal.show(document, sys.stderr if err or taken else sys.stdout)
+    finally:  # `| head` must not cost the user the files
+        if json_path is not None:
+            write(json_path, result_json.dumps(fields))
+        if report_path is not None:
+            from dryrank.report import page
+
+            write(report_path, page.render(document))
+
+
+def takes_standard_output(path: str | None) -> bool:
+    return path in (STANDARD_OUTPUT, "/dev/stdout", "/dev/fd/1")
+
+
+def write(path: str, text: str) -> None:
+    """Write an output file, where `-` is standard output."""
+    if path == STANDARD_OUTPUT:
+        click.echo(text, nl=False)
+    else:
+        files.write_text(path, text)
