@@ -18,9 +18,18 @@ class LogGP:
     O: float = 0.0  # noqa: E741
 
 
+@dataclass(frozen=True)
+class Regime:
+    """How the library treats messages between nodes, from one size up to the next regime's."""
+
+    size: int
+    extra_latency: float
+    efficiency: float  # the most that one message gets of a link's rate
+
+
 @dataclass(frozen=True, kw_only=True)
 class Platform:
-    """What the engine and the MPI layer read. Only `description` is meant for people."""
+    """What the engine and the MPI layer read. The last two fields are for people."""
 
     ranks: int
     topology: Topology
@@ -39,6 +48,23 @@ class Platform:
     local_tw: float = 0.0
     combine: float = 0.0  # per byte reduced
 
+    latency: float = 0.0  # between nodes, on top of the hops
+    switching: str = "cut-through"  # or "store-and-forward", "packet", "circuit"
+    packet_size: int = 4096
+    packet_header: int = 0
+    packet_tw: float = 0.0  # per byte packed
+    half_duplex: bool = False
+    oversubscription: float = 1.0
+    message_gap: float = 0.0  # the least time that a message takes on a node's port
+    burst: int = 0  # bytes that a rested link passes at once
+    memory_tw: float = 0.0  # per byte, shared by all messages inside a node
+    buffer_space: int | None = None  # eager bytes that a receiver holds; None is no limit
+    offload: bool = True  # whether data moves while the sender's CPU works
+    regimes: tuple[Regime, ...] = ()  # by ascending size
+    # Relative rates: (a, a) is node a's port, and (a, b) the links on the route from a to b.
+    link_speeds: Mapping[tuple[int, int], float] = field(default_factory=dict)
+    speed_of: "array[float] | None" = None  # by rank, if nodes differ; divides compute time
+
     cores_per_rank: int = 1
     file_latency: float = 0.0
     file_tw: float = 0.0  # per byte, shared by all ranks
@@ -46,3 +72,4 @@ class Platform:
     library: str = "textbook"  # whose rules choose collective algorithms: or "mpich", "openmpi"
     collectives: Mapping[str, str] = field(default_factory=dict)  # operation: algorithm
     description: Mapping[str, object] = field(default_factory=dict)  # the JSON `machine`
+    summary: str = ""  # one line: name, nodes and network

@@ -1,0 +1,37 @@
+"""Placement files: a line for each rank, with its node or with `rank node`."""
+
+from pathlib import Path
+
+from dryrank.errors import InputError
+from dryrank.formats.files import read_text
+from dryrank.machine.resolve import MAX_NODES, MAX_RANKS
+
+MAX_BYTES = 32 << 20
+
+
+def read_placement(path: Path) -> list[int]:
+    """Each rank's node, by rank."""
+    node_of: dict[int, int] = {}
+    for number, line in enumerate(read_text(path, limit=MAX_BYTES).splitlines(), 1):
+        words = line.partition("#")[0].replace(",", " ").split()
+        if not words or (not node_of and " ".join(words).lower() in ("node", "rank node")):
+            continue
+        if len(words) > 2 or not all(word.isdecimal() and len(word) < 10 for word in words):
+            raise InputError(
+                f"{path}:{number}: expected a node's number, or a rank's and then its node's, "
+                f"not {line.strip()[:80]!r}"
+            )
+        rank, node = int(words[0]) if len(words) == 2 else len(node_of), int(words[-1])
+        if rank in node_of:
+            raise InputError(f"{path}:{number}: rank {rank} is placed twice")
+        if rank >= MAX_RANKS or node >= MAX_NODES:
+            raise InputError(
+                f"{path}:{number}: the limits are {MAX_RANKS:,} ranks and {MAX_NODES:,} nodes"
+            )
+        node_of[rank] = node
+    if not node_of:
+        raise InputError(f"{path}: the placement file is empty")
+    for rank in range(len(node_of)):
+        if rank not in node_of:
+            raise InputError(f"{path}: rank {rank} has no node")
+    return [node_of[rank] for rank in range(len(node_of))]

@@ -1,0 +1,156 @@
+"""The keys that describe a machine: what each means, how it is read, and where it applies."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from dryrank.errors import InputError, unknown
+from dryrank.machine import units
+
+LINKS = ("links",)
+LOGP = ("loggp", "logp")
+MODELS = LINKS + LOGP
+
+
+class Kind(NamedTuple):
+    """How a value is read, and the unit that a bare Python number has."""
+
+    parse: Callable[[str], Any]
+    unit: str = ""
+
+
+class Key(NamedTuple):
+    """A key with an `entry` is a table, and is set one entry at a time: `table.entry`."""
+
+    kind: Kind
+    meaning: str
+    models: tuple[str, ...] = LINKS
+    entry: Callable[[str], Any] | None = None
+
+
+def _choice(*names: str) -> Kind:
+    def parse(text: str) -> str:
+        if text not in names:
+            raise unknown("value", text, names)
+        return text
+
+    return Kind(parse)
+
+
+def _flag(text: str) -> bool:
+    return bool(_choice("true", "false").parse(text.lower()) == "true")
+
+
+def _word(text: str) -> str:
+    if not text:
+        raise InputError("the value is empty")
+    return text
+
+
+def _share(text: str) -> float:
+    share = units.parse_factor(text)
+    if share > 1:
+        raise InputError(f"{text!r} is above 1")
+    return share
+
+
+def _payload(text: str) -> int:
+    size = units.parse_size(text)
+    if not size:
+        raise InputError("a packet must carry at least one byte")
+    return size
+
+
+def _nodes(text: str) -> tuple[int, int]:
+    """One node, as in `3`, or two, as in `0-7`."""
+    ends = text.split("-")
+    if len(ends) > 2 or not all(end.isdecimal() and len(end) < 10 for end in ends):
+        raise InputError(f"{text[:80]!r} is not a node, such as 3, or two, such as 0-7")
+    return int(ends[0]), int(ends[-1])
+
+
+TIME = Kind(units.parse_time, "s")
+PER_BYTE = Kind(units.parse_time_per_byte, "s")
+RATE = Kind(units.parse_rate, "B/s")
+SIZE = Kind(units.parse_size)
+COUNT = Kind(units.parse_count)
+FACTOR = Kind(units.parse_factor)
+FLAG = Kind(_flag)
+WORD = Kind(_word)
+
+KEYS = {
+    "description": Key(Kind(str), "what the machine is", MODELS),
+    "source": Key(Kind(str), "where its figures come from", MODELS),
+    "model": Key(_choice(*MODELS), "how messages are timed", MODELS),
+    # Nodes
+    "topology": Key(WORD, "the network: a topology or a file"),
+    "ranks_per_node": Key(COUNT, "ranks that share a node", MODELS),
+    "cores_per_rank": Key(COUNT, "cores that a rank's threads share", MODELS),
+    "placement": Key(WORD, "block, cyclic, random, or a file with each rank's node", MODELS),
+    # Links
+    "ts": Key(TIME, "start-up time, which holds the sender"),
+    "th": Key(TIME, "time for each hop"),
+    "tw": Key(PER_BYTE, "time for a byte on a link"),
+    "bandwidth": Key(RATE, "rate of a link in each direction: 1/tw"),
+    "latency": Key(TIME, "flight time between nodes, besides the hops"),
+    "receive_overhead": Key(TIME, "time that a message costs its receiver"),
+    "message_rate": Key(Kind(units.parse_frequency, "/s"), "most messages a node sends or takes"),
+    "burst": Key(SIZE, "bytes that a rested link lets through at once"),
+    "oversubscription": Key(FACTOR, "how many times slower the links between switches are"),
+    "duplex": Key(_choice("full", "half"), "whether a link's two directions have a rate each"),
+    "switching": Key(
+        _choice("store-and-forward", "cut-through", "packet", "circuit"),
+        "how a message crosses several links",
+    ),
+    "packet_size": Key(Kind(_payload), "payload of a packet"),
+    "packet_header": Key(SIZE, "header of a packet"),
+    "packet_tw": Key(PER_BYTE, "time to pack a byte into packets"),
+    # Inside a node
+    "local_latency": Key(TIME, "flight time inside a node"),
+    "local_bandwidth": Key(RATE, "rate of one rank's messages inside a node"),
+    "memory_bandwidth": Key(RATE, "rate of all messages inside a node together"),
+    # LogP
+    "L": Key(TIME, "latency", LOGP),
+    "o": Key(TIME, "overhead of a message at each end", LOGP),
+    "g": Key(TIME, "gap between messages", LOGP),
+    "G": Key(PER_BYTE, "gap for each byte", ("loggp",)),
+    "O": Key(PER_BYTE, "overhead for each byte", ("loggp",)),
+    "S": Key(SIZE, "largest eager message", LOGP),
+    # The MPI library
+    "eager_limit": Key(SIZE, "largest message that is sent before its receive is posted", MODELS),
+    "handshake": Key(FLAG, "whether a larger message first pays for a round trip"),
+    "buffer_space": Key(SIZE, "eager bytes that a rank holds before their senders stall"),
+    "offload": Key(FLAG, "whether hardware moves data while the CPU works"),
+    "call_overhead": Key(TIME, "time for each MPI call", MODELS),
+    "combine": Key(PER_BYTE, "time to reduce a byte", MODELS),
+    "library": Key(
+        _choice("textbook", "mpich", "cray-mpich", "openmpi"),
+        "whose rules choose collective algorithms",
+        MODELS,
+    ),
+    "file_latency": Key(TIME, "time for each MPI-IO access", MODELS),
+    "file_bandwidth": Key(RATE, "rate of the file system, for all ranks together", MODELS),
+    # Tables
+    "collectives": Key(WORD, "an algorithm by operation", MODELS, _word),
+    "extra_latency": Key(TIME, "added latency from each message size on", LINKS, units.parse_size),
+    "efficiency": Key(
+        Kind(_share), "share of the bandwidth one message gets, by size", LINKS, units.parse_size
+    ),
+    "node_speeds": Key(FACTOR, "relative compute speed by node or range of nodes", MODELS, _nodes),
+    "link_speeds": Key(FACTOR, "relative rate of a node's port or a pair's route", LINKS, _nodes),
+}
+
+# Two spellings of one quantity: setting either replaces the other.
+RIVALS = {"tw": "bandwidth", "bandwidth": "tw", "S": "eager_limit", "eager_limit": "S"}
+
+
+def find_key(name: str) -> Key:
+    """The key that `name` or `name.entry` sets."""
+    table, dot, entry = name.partition(".")
+    if table not in KEYS:
+        raise unknown("machine key", table, KEYS)
+    key = KEYS[table]
+    if key.entry is None and dot:
+        raise InputError(f"{table} takes one value and has no entry {entry[:80]!r}")
+    if key.entry is not None and not dot:
+        raise InputError(f"{table} is a table of {key.meaning}; set {table}.ENTRY=VALUE")
+    return key

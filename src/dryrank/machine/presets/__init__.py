@@ -1,0 +1,1 @@
+"""Machine files that come with dryrank, one a preset."""

@@ -1,0 +1,115 @@
+"""Turn settings into the `Platform` for one rank count."""
+
+from array import array
+from bisect import bisect_right
+
+from dryrank.errors import InputError
+from dryrank.machine.platform import LogGP, Platform, Regime
+from dryrank.machine.settings import Settings
+from dryrank.machine.topologies.base import Topology
+
+MAX_RANKS = 1 << 20
+MAX_NODES = 1 << 22  # a network that is sized to fit may round its ranks up
+
+# Keys that are fields of `Platform` under the same name.
+_PLAIN = (
+    *("model", "ts", "th", "latency", "receive_overhead", "call_overhead", "handshake", "combine"),
+    *("local_latency", "switching", "packet_size", "packet_header", "packet_tw", "burst"),
+    *("oversubscription", "buffer_space", "offload", "cores_per_rank", "file_latency", "library"),
+)
+
+
+def check_ranks(ranks: int) -> None:
+    if isinstance(ranks, bool) or not hasattr(ranks, "__index__") or ranks < 1:
+        raise InputError(f"the number of ranks must be a whole number above zero, not {ranks!r}")
+    if ranks > MAX_RANKS:
+        raise InputError(f"{ranks:,} ranks are over the limit of {MAX_RANKS:,}")
+
+
+def check_size(topology: Topology, ranks: int, per_node: int) -> None:
+    """Refuse a network that cannot hold the ranks, or that is too large to simulate."""
+    if topology.nodes > MAX_NODES:
+        raise InputError(
+            f"{topology.name} has {topology.nodes:,} nodes; a machine may have {MAX_NODES:,}"
+        )
+    if topology.nodes * per_node < ranks:
+        raise InputError(
+            f"{topology.name} is too small: its {topology.nodes:,} nodes hold "
+            f"{topology.nodes * per_node:,} ranks at ranks_per_node={per_node}, not {ranks:,}"
+        )
+
+
+def build_platform(
+    name: str, settings: Settings, topology: Topology, node_of: "array[int]"
+) -> Platform:
+    """The platform of these settings, with the ranks already placed on the topology."""
+    get = settings.get
+    tw = get("tw", _inverse(get("bandwidth")))
+    used = len(set(node_of))
+    network = f" of {topology.name}" if settings.model == "links" else ""
+    return Platform(
+        ranks=len(node_of),
+        topology=topology,
+        node_of=node_of,
+        loggp=None if settings.model == "links" else LogGP(**{k: get(k, 0.0) for k in "LogGO"}),
+        tw=tw,
+        eager_limit=get("eager_limit", get("S", Platform.eager_limit)),
+        local_tw=_inverse(get("local_bandwidth")) or tw,
+        memory_tw=_inverse(get("memory_bandwidth")),
+        file_tw=_inverse(get("file_bandwidth")),
+        message_gap=_inverse(get("message_rate")),
+        half_duplex=get("duplex") == "half",
+        regimes=_regimes(settings),
+        link_speeds=_by_nodes(settings, "link_speeds", topology),
+        speed_of=_rank_speeds(_by_nodes(settings, "node_speeds", topology), node_of),
+        collectives=settings.table("collectives"),
+        description=_describe(name, settings, topology, used),
+        summary=f"{name}: {used:,} node{'s' * (used > 1)}{network}",
+        **{key: get(key) for key in _PLAIN if key in settings.texts},
+    )
+
+
+def _inverse(rate: float | None) -> float:
+    return 1 / rate if rate else 0.0
+
+
+def _regimes(settings: Settings) -> tuple[Regime, ...]:
+    latencies, efficiencies = settings.table("extra_latency"), settings.table("efficiency")
+    regimes = []
+    latency, efficiency = 0.0, 1.0
+    for size in sorted(latencies.keys() | efficiencies.keys()):
+        latency, efficiency = latencies.get(size, latency), efficiencies.get(size, efficiency)
+        regimes.append(Regime(size, latency, efficiency))
+    return tuple(regimes)
+
+
+def _by_nodes(settings: Settings, table: str, topology: Topology) -> dict[tuple[int, int], float]:
+    entries = settings.table(table)
+    for first, last in entries:
+        if max(first, last) >= topology.nodes:
+            raise InputError(
+                f"{table} names node {max(first, last)}, "
+                f"but the nodes of {topology.name} are 0 to {topology.nodes - 1}"
+            )
+    return entries
+
+
+def _rank_speeds(
+    ranges: dict[tuple[int, int], float], node_of: "array[int]"
+) -> "array[float] | None":
+    if not ranges:
+        return None
+    nodes = sorted(set(node_of))
+    speeds = array("d", [1.0]) * len(nodes)
+    for ends, speed in ranges.items():
+        start, stop = bisect_right(nodes, min(ends) - 1), bisect_right(nodes, max(ends))
+        speeds[start:stop] = array("d", [speed]) * (stop - start)
+    speed_of_node = dict(zip(nodes, speeds, strict=True))
+    return array("d", [speed_of_node[node] for node in node_of])
+
+
+def _describe(name: str, settings: Settings, topology: Topology, used: int) -> dict[str, object]:
+    description = {"name": name, **settings.values()}
+    if settings.model == "links":
+        description |= {"topology": topology.name, "nodes": topology.nodes}
+    return description | {"ranks_per_node": settings.get("ranks_per_node", 1), "nodes_used": used}
