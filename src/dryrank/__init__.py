@@ -1,1 +1,29 @@
 """Run unmodified mpi4py programs on a simulated parallel machine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from dryrank.version import __version__
+
+if TYPE_CHECKING:
+    from dryrank.api.machine import Machine
+    from dryrank.errors import InputError
+
+__all__ = ["InputError", "Machine", "__version__"]
+
+# A name loads when it is first used, so a program under real MPI pays nothing for the import.
+_HOMES = {
+    "InputError": "dryrank.errors",
+    "Machine": "dryrank.api.machine",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dryrank' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -46,23 +46,25 @@ def writable(_: click.Context, __: click.Parameter, path: str | None) -> str | N
     return path
 
 
+set_option = click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_settings,
+    help="Override one key of the machine, such as ts=2us. Repeatable.",
+)
+
+
 def machine_options(function: Function) -> Function:
     """Add `machine: str` and `settings: dict[str, str]`."""
-    function = click.option(
-        "--set",
-        "settings",
-        metavar="KEY=VALUE",
-        multiple=True,
-        callback=_settings,
-        help="Override one key of the machine, such as ts=2us. Repeatable.",
-    )(function)
     return click.option(
         "--machine",
         metavar="M",
         default="cluster",
         show_default=True,
         help="A preset, a topology such as torus:8x8, loggp, logp, or a file.",
-    )(function)
+    )(set_option(function))
 
 
 compute_option = click.option(
