@@ -46,13 +46,6 @@ def _word(text: str) -> str:
     return text
 
 
-def _share(text: str) -> float:
-    share = units.parse_factor(text)
-    if share > 1:
-        raise InputError(f"{text!r} is above 1")
-    return share
-
-
 def _payload(text: str) -> int:
     size = units.parse_size(text)
     if not size:
@@ -105,6 +98,7 @@ KEYS = {
     "packet_header": Key(SIZE, "header of a packet"),
     "packet_tw": Key(PER_BYTE, "time to pack a byte into packets"),
     # Inside a node
+    "local_overhead": Key(TIME, "time that a message inside a node costs at each end"),
     "local_latency": Key(TIME, "flight time inside a node"),
     "local_bandwidth": Key(RATE, "rate of one rank's messages inside a node"),
     "memory_bandwidth": Key(RATE, "rate of all messages inside a node together"),
@@ -118,6 +112,7 @@ KEYS = {
     # The MPI library
     "eager_limit": Key(SIZE, "largest message that is sent before its receive is posted", MODELS),
     "handshake": Key(FLAG, "whether a larger message first pays for a round trip"),
+    "holds_sender": Key(FLAG, "whether an eager send lasts until its last byte has left"),
     "buffer_space": Key(SIZE, "eager bytes that a rank holds before their senders stall"),
     "offload": Key(FLAG, "whether hardware moves data while the CPU works"),
     "call_overhead": Key(TIME, "time for each MPI call", MODELS),
@@ -133,7 +128,7 @@ KEYS = {
     "collectives": Key(WORD, "an algorithm by operation", MODELS, _word),
     "extra_latency": Key(TIME, "added latency from each message size on", LINKS, units.parse_size),
     "efficiency": Key(
-        Kind(_share), "share of the bandwidth one message gets, by size", LINKS, units.parse_size
+        FACTOR, "one message's rate over the bandwidth, from each size on", LINKS, units.parse_size
     ),
     "node_speeds": Key(FACTOR, "relative compute speed by node or range of nodes", MODELS, _nodes),
     "link_speeds": Key(FACTOR, "relative rate of a node's port or a pair's route", LINKS, _nodes),

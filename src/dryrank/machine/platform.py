@@ -44,6 +44,8 @@ class Platform:
     call_overhead: float = 0.0
     eager_limit: int = 16384  # S on `loggp`
     handshake: bool = False  # whether a rendezvous pays for a round trip
+    holds_sender: bool = False  # whether an eager send lasts until its last byte has left
+    local_overhead: float = 0.0  # in place of ts and receive_overhead, inside a node
     local_latency: float = 0.0  # between ranks of one node
     local_tw: float = 0.0
     combine: float = 0.0  # per byte reduced
