@@ -82,6 +82,12 @@ class Machine:
         if self.settings.model != "links":
             return Topology(self.settings.model, nodes, 0, 0)
         spec = self.settings.get("topology", "complete")
+        if (ratio := self.settings.get("oversubscription", 1)) != 1:
+            if not catalogue.is_topology(spec) or "fat" not in spec.lower():
+                raise InputError(
+                    f"oversubscription applies to a fat-tree; for {spec}, set uplink_speed"
+                )
+            spec += f",oversubscription={ratio:f}"
         if catalogue.is_topology(spec):
             return catalogue.build(spec, nodes)
         from dryrank.formats.network_file import resolve as read_network

@@ -88,7 +88,8 @@ KEYS = {
     "receive_overhead": Key(TIME, "time that a message costs its receiver"),
     "message_rate": Key(Kind(units.parse_frequency, "/s"), "most messages a node sends or takes"),
     "burst": Key(SIZE, "bytes that a rested link lets through at once"),
-    "oversubscription": Key(FACTOR, "how many times slower the links between switches are"),
+    "oversubscription": Key(FACTOR, "a fat tree's leaf switches' nodes for each uplink"),
+    "uplink_speed": Key(FACTOR, "relative rate of the links between switches"),
     "duplex": Key(_choice("full", "half"), "whether a link's two directions have a rate each"),
     "switching": Key(
         _choice("store-and-forward", "cut-through", "packet", "circuit"),
@@ -98,7 +99,7 @@ KEYS = {
     "packet_header": Key(SIZE, "header of a packet"),
     "packet_tw": Key(PER_BYTE, "time to pack a byte into packets"),
     # Inside a node
-    "local_overhead": Key(TIME, "time that a message inside a node costs at each end"),
+    "local_overhead": Key(TIME, "ts and receive_overhead inside a node"),
     "local_latency": Key(TIME, "flight time inside a node"),
     "local_bandwidth": Key(RATE, "rate of one rank's messages inside a node"),
     "memory_bandwidth": Key(RATE, "rate of all messages inside a node together"),
@@ -114,6 +115,7 @@ KEYS = {
     "handshake": Key(FLAG, "whether a larger message first pays for a round trip"),
     "holds_sender": Key(FLAG, "whether an eager send lasts until its last byte has left"),
     "buffer_space": Key(SIZE, "eager bytes that a rank holds before their senders stall"),
+    "copy": Key(PER_BYTE, "time for the sender to copy a byte of an eager message"),
     "offload": Key(FLAG, "whether hardware moves data while the CPU works"),
     "call_overhead": Key(TIME, "time for each MPI call", MODELS),
     "combine": Key(PER_BYTE, "time to reduce a byte", MODELS),

@@ -24,7 +24,7 @@ class Regime:
 
     size: int
     extra_latency: float
-    efficiency: float  # the most that one message gets of a link's rate
+    efficiency: float  # one message's rate, over a link's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,23 +45,24 @@ class Platform:
     eager_limit: int = 16384  # S on `loggp`
     handshake: bool = False  # whether a rendezvous pays for a round trip
     holds_sender: bool = False  # whether an eager send lasts until its last byte has left
-    local_overhead: float = 0.0  # in place of ts and receive_overhead, inside a node
+    local_overhead: float | None = None  # in place of ts and receive_overhead, inside a node
     local_latency: float = 0.0  # between ranks of one node
     local_tw: float = 0.0
     combine: float = 0.0  # per byte reduced
 
     latency: float = 0.0  # between nodes, on top of the hops
     switching: str = "cut-through"  # or "store-and-forward", "packet", "circuit"
-    packet_size: int = 4096
-    packet_header: int = 0
+    packet_size: int = 1024
+    packet_header: int = 32
     packet_tw: float = 0.0  # per byte packed
     half_duplex: bool = False
-    oversubscription: float = 1.0
+    uplink_speed: float = 1.0  # relative rate of the links between switches
     message_gap: float = 0.0  # the least time that a message takes on a node's port
     burst: int = 0  # bytes that a rested link passes at once
     memory_tw: float = 0.0  # per byte, shared by all messages inside a node
     buffer_space: int | None = None  # eager bytes that a receiver holds; None is no limit
-    offload: bool = True  # whether data moves while the sender's CPU works
+    copy: float = 0.0  # per byte of an eager message, which holds the sender
+    offload: bool = True  # whether data moves while the CPUs work
     regimes: tuple[Regime, ...] = ()  # by ascending size
     # Relative rates: (a, a) is node a's port, and (a, b) the links on the route from a to b.
     link_speeds: Mapping[tuple[int, int], float] = field(default_factory=dict)

@@ -15,8 +15,8 @@ MAX_NODES = 1 << 22  # a network that is sized to fit may round its ranks up
 _PLAIN = (
     *("model", "ts", "th", "latency", "receive_overhead", "call_overhead", "handshake", "combine"),
     *("local_latency", "switching", "packet_size", "packet_header", "packet_tw", "burst"),
-    *("oversubscription", "buffer_space", "offload", "cores_per_rank", "file_latency", "library"),
-    "holds_sender",
+    *("uplink_speed", "buffer_space", "offload", "cores_per_rank", "file_latency", "library"),
+    *("holds_sender", "local_overhead", "copy"),
 )
 
 
@@ -56,7 +56,6 @@ def build_platform(
         tw=tw,
         eager_limit=get("eager_limit", get("S", Platform.eager_limit)),
         local_tw=_inverse(get("local_bandwidth")) or tw,
-        local_overhead=get("local_overhead", get("ts", 0.0)),
         memory_tw=_inverse(get("memory_bandwidth")),
         file_tw=_inverse(get("file_bandwidth")),
         message_gap=_inverse(get("message_rate")),

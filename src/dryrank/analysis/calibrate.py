@@ -1,0 +1,196 @@
+"""Fit a machine's keys to what point-to-point benchmarks measured."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
+from statistics import median
+from typing import NamedTuple
+
+from dryrank import wording
+from dryrank.analysis.measurements import Benchmark, Table, median_curve
+from dryrank.analysis.piecewise import Line, Points, fit_line, fit_lines
+from dryrank.errors import InputError
+from dryrank.machine.units import spell_rate, spell_size, spell_time
+
+MOST_SIZES = 64  # longer tables are thinned, since cutting them into lines is cubic
+OVERHEAD_SHARE = 0.15  # of the latency at each end, as osu_bw shows on InfiniBand
+EAGER_LIMITS = range(1 << 10, 1 << 20)  # where libraries put theirs
+
+
+class Curve(NamedTuple):
+    """The time of one message in a ping-pong, as the link model gives it."""
+
+    lines: Sequence[Line]
+    tw: float
+    burst: float = 0.0  # bytes
+
+    def at(self, size: int) -> float:
+        line = next((line for line in reversed(self.lines) if line.start <= size), self.lines[0])
+        if not self.burst:
+            return line.at(size)
+        # Each direction rests half of the time, so it can pass at most twice its rate.
+        return max(line.intercept + max(0, size - self.burst) * self.tw, size * self.tw / 2)
+
+    def error(self, points: Points) -> float:
+        return sum((self.at(size) / seconds - 1) ** 2 for size, seconds in points)
+
+
+@dataclass
+class Calibration:
+    """Keys as a machine file spells them, a note on how each was found, and the fit."""
+
+    tables: Sequence[Table]
+    measured: Points
+    curve: Curve
+    keys: dict[str, str] = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def put(self, key: str, text: str, note: str) -> None:
+        self.keys[key] = text
+        self.notes[key.partition(".")[0]] = note
+
+    def errors(self) -> list[float]:
+        """The fit's relative error at each measured size."""
+        return [self.curve.at(size) / seconds - 1 for size, seconds in self.measured]
+
+
+def calibrate(between: Sequence[Table], inside: Sequence[Table] = ()) -> Calibration:
+    """Fit the network to runs between two nodes, and shared memory to runs inside one."""
+    measured = _ping_pong(between)
+    streams = [median_curve(between, kind) for kind in (Benchmark.STREAM, Benchmark.MANY_STREAMS)]
+    curve = _fit_curve(measured, min((_stream_tw(s) for s in streams if s), default=math.inf))
+    fit = Calibration([*between, *inside], measured, curve, warnings=_doubts(between, measured))
+    latency = min(line.intercept for line in curve.lines)
+    overhead = _fit_overheads(fit, latency, *streams)
+    fit.put("latency", spell_time(latency - 2 * overhead), "fitted, less both overheads")
+    fit.put("bandwidth", spell_rate(1 / curve.tw), "fitted to the largest messages")
+    if curve.burst:
+        fit.put("burst", f"{curve.burst:.0f}B", "fitted: small messages beat the bandwidth")
+    _put_regimes(fit, latency)
+    _fit_eager_limit(fit, latency)
+    if inside:
+        _fit_shared_memory(fit, _ping_pong(inside), overhead)
+    return fit
+
+
+def _ping_pong(tables: Sequence[Table]) -> Points:
+    points = list(median_curve(tables, Benchmark.PING_PONG).items())
+    table = next((t for t in tables if t.benchmark is Benchmark.PING_PONG), None)
+    if table is None:
+        raise InputError(
+            f"{tables[0].place}: {tables[0].suite} {tables[0].title} does not time a single "
+            "message; add the output of osu_latency, IMB-MPI1 PingPong or mpi4py.bench pingpong"
+        )
+    if len(points) < 3:
+        raise InputError(
+            f"{table.place}: the ping-pong has {wording.count(len(points), 'message size')}; "
+            "a fit needs at least 3"
+        )
+    largest, seconds = points[-1]
+    if seconds < 1.5 * min(seconds for _, seconds in points):
+        raise InputError(
+            f"{table.place}: the largest message, {wording.size(largest)}, takes little longer "
+            "than the smallest, so the bandwidth is unknown; run the benchmark to larger sizes"
+        )
+    if len(points) > MOST_SIZES:
+        last = len(points) - 1
+        kept = {round(last ** (k / (MOST_SIZES - 2))) for k in range(MOST_SIZES - 1)}
+        points = [points[index] for index in sorted({0} | kept)]
+    return points
+
+
+def _stream_tw(gaps: dict[int, float]) -> float:
+    return median([gap / size for size, gap in gaps.items() if size][-3:] or [math.inf])
+
+
+def _fit_curve(points: Points, stream_tw: float) -> Curve:
+    (largest, longest), shortest = points[-1], min(seconds for _, seconds in points)
+    tail = fit_line(points[-3:], -math.inf)
+    chord = (longest - shortest) / largest
+    # The last points may be noisy or straddle a protocol switch, so they only give a first slope.
+    rough = fit_lines(points, 0.0, min(max(tail.slope, chord / 2), chord))
+    least = min(rough[0].intercept, shortest)
+    lines = fit_lines(points, least, rough[-1].slope)
+    # Streams hide per-message stalls, so they may show that the link itself is faster.
+    tw = min(lines[-1].slope, stream_tw)
+    plain = Curve(lines if tw == lines[-1].slope else fit_lines(points, least, tw), tw)
+
+    slow = list(takewhile(lambda point: point[1] > point[0] * tail.slope, points))
+    if tail.intercept >= 0 or not 0 < len(slow) < len(points) - 3:
+        return plain
+    steps = fit_lines(slow, 0.0, 0.0, other_slopes=False)
+    bursty = Curve(steps, tail.slope, (steps[-1].intercept - tail.intercept) / tail.slope)
+    # A burst is the explanation only if it needs fewer lines and fits about as well.
+    simpler = len(steps) < len(plain.lines) and bursty.error(points) < 0.05**2 * len(points)
+    return bursty if simpler else plain
+
+
+def _fit_overheads(
+    fit: Calibration, latency: float, stream: dict[int, float], many: dict[int, float]
+) -> float:
+    if stream:
+        overhead = min(median(list(stream.values())[:4]), latency / 2)
+        note = "fitted to the gap between small streamed messages"
+    else:
+        overhead = OVERHEAD_SHARE * latency
+        note = f"assumed to be {OVERHEAD_SHARE:.0%} of the latency; osu_bw would measure it"
+    fit.put("ts", spell_time(overhead), note)
+    fit.put("receive_overhead", spell_time(overhead), "taken to equal ts")
+    if many and (gap := median(list(many.values())[:4])) < overhead / 2:
+        fit.put("message_rate", f"{1e-6 / gap:.4g}M/s", "fitted to many pairs' small messages")
+    return overhead
+
+
+def _put_regimes(fit: Calibration, latency: float) -> None:
+    extra, efficiency = "0us", "1"
+    for line in fit.curve.lines:
+        start = "0B" if line is fit.curve.lines[0] else spell_size(line.start)
+        if (text := spell_time(line.intercept - latency)) != extra:
+            fit.put(f"extra_latency.{start}", extra := text, "fitted")
+        if not fit.curve.burst and (text := f"{fit.curve.tw / line.slope:.4g}") != efficiency:
+            fit.put(f"efficiency.{start}", efficiency := text, "fitted")
+
+
+def _fit_eager_limit(fit: Calibration, latency: float) -> None:
+    """A rendezvous adds a round trip, so look for the first step of that order."""
+    before = {size: previous for (previous, _), (size, _) in pairwise(fit.measured)}
+    for old, new in pairwise(() if fit.curve.burst else fit.curve.lines):
+        step = new.at(new.start) - old.at(new.start)
+        if before[new.start] in EAGER_LIMITS and step > 0.75 * latency:
+            note = "fitted: the time steps up after this size, by what extra_latency says"
+            fit.put("eager_limit", spell_size(before[new.start]), note)
+            return
+
+
+def _fit_shared_memory(fit: Calibration, points: Points, overhead: float) -> None:
+    line = fit_line(points, 0.0)
+    fit.put("local_overhead", spell_time(min(overhead, line.intercept / 4)), "at most ts")
+    flight = line.intercept - 2 * min(overhead, line.intercept / 4)
+    fit.put("local_latency", spell_time(flight), "fitted, less both overheads")
+    if line.slope > 0:
+        fit.put("local_bandwidth", spell_rate(1 / line.slope), "fitted")
+
+
+def _doubts(tables: Sequence[Table], points: Points) -> list[str]:
+    runs = [table for table in tables if table.benchmark is Benchmark.PING_PONG and table.rows]
+    doubts = [
+        f"{table.place}: other processes waited, so the two ranks may have shared a node; "
+        "if they did, give this file as --local"
+        for table in runs
+        if table.may_share_node
+    ]
+    latencies = sorted((min(seconds for _, seconds in table.rows), table.place) for table in runs)
+    (low, fastest), (high, slowest) = latencies[0], latencies[-1]
+    if high > 1.5 * low:
+        doubts.append(
+            f"the runs disagree, and their median was fitted: {wording.duration(low)} at "
+            f"{fastest}, {wording.duration(high)} at {slowest}; a run inside one node is --local"
+        )
+    if points[-1][1] < 10 * low:
+        doubts.append(
+            f"the largest message is only {wording.size(points[-1][0])}, "
+            "so the bandwidth may be well under the link's"
+        )
+    return doubts

@@ -1,0 +1,56 @@
+"""`dryrank calibrate`: fit a machine to benchmark output."""
+
+import os
+
+import click
+
+from dryrank.api.calibration import calibrate_files
+from dryrank.cli import options
+from dryrank.errors import InputError
+from dryrank.formats.machine_file import machine_toml
+from dryrank.report.calibrate import calibration_document, calibration_fields
+
+
+@click.command("calibrate")
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    metavar="F.toml",
+    callback=options.writable,
+    help="Write the machine file; - is standard output.",
+)
+@click.option(
+    "--local",
+    "local_paths",
+    metavar="FILE",
+    multiple=True,
+    help="A ping-pong between two ranks of one node. Repeatable.",
+)
+@options.set_option
+@options.output_options
+def command(
+    paths: tuple[str, ...],
+    output: str | None,
+    local_paths: tuple[str, ...],
+    settings: dict[str, str],
+    json_path: str | None,
+    report_path: str | None,
+) -> None:
+    """Fit a machine to the output of benchmarks that ran between two nodes.
+
+    A ping-pong is needed: osu_latency, IMB-MPI1 PingPong or mpi4py.bench pingpong.
+    osu_bw adds the overheads, and osu_mbw_mr a node's message rate.
+
+    \b
+      dryrank calibrate osu_latency.txt osu_bw.txt --set ranks_per_node=56 -o mine.toml
+    """
+    machine, fit = calibrate_files(paths, local_paths, settings)
+    if output is not None:
+        if os.path.realpath(output) in map(os.path.realpath, paths + local_paths):
+            raise InputError(f"-o {output} would overwrite the benchmark output that it reads")
+        options.write(output, machine_toml(machine.settings, fit.notes))
+    taken = options.takes_standard_output(output)
+    document = calibration_document(fit, machine.settings, output)
+    fields = calibration_fields(fit, machine.settings)
+    options.emit(document, fields, json_path, report_path, err=taken)

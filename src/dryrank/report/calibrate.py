@@ -1,0 +1,86 @@
+"""A calibration: the fitted keys, and the fit against the data."""
+
+from statistics import fmean
+
+from dryrank import wording
+from dryrank.analysis.calibrate import Calibration
+from dryrank.machine.settings import Settings
+from dryrank.report.document import (
+    Axis,
+    Block,
+    Document,
+    LineChart,
+    Notice,
+    PageOnly,
+    Series,
+    Table,
+    Text,
+)
+
+
+def calibration_document(fit: Calibration, settings: Settings, output: str | None) -> Document:
+    errors = [abs(error) for error in fit.errors()]
+    verdict = (
+        f"latency {wording.duration(fit.curve.at(0))}, bandwidth {wording.rate(1 / fit.curve.tw)}; "
+        f"the fit is off by {fmean(errors):.1%} on average and {max(errors):.1%} at worst"
+    )
+    blocks: list[Block] = [_fit_table(fit), PageOnly([_chart(fit)]), _keys_table(fit, settings)]
+    if unused := [f"{t.suite} {t.title} ({t.place})" for t in fit.tables if not t.rows]:
+        more = f" and {len(unused) - 5} more" if len(unused) > 5 else ""
+        blocks.append(Text(f"Not used: {', '.join(unused[:5])}{more}."))
+    blocks += [Notice("warning", warning) for warning in fit.warnings]
+    if output is None:
+        blocks.append(Text("Nothing was written: add -o machine.toml."))
+    elif output != "-":
+        blocks.append(Text(f"Wrote {output}. Check the keys that it marks as assumed."))
+    return Document("dryrank calibrate", verdict, blocks)
+
+
+def calibration_fields(fit: Calibration, settings: Settings) -> dict[str, object]:
+    errors = [abs(error) for error in fit.errors()]
+    return {
+        "machine": settings.values(),
+        "latency": fit.curve.at(0),
+        "bandwidth": 1 / fit.curve.tw,
+        "fit": [
+            {"size": size, "measured": seconds, "fitted": fit.curve.at(size)}
+            for size, seconds in fit.measured
+        ],
+        "mean_error": fmean(errors),
+        "worst_error": max(errors),
+        "warnings": fit.warnings,
+    }
+
+
+def _fit_table(fit: Calibration) -> Table:
+    switches = {line.start for line in fit.curve.lines[1:]}
+    rows = [
+        (
+            wording.size(size),
+            wording.duration(seconds),
+            wording.duration(fit.curve.at(size)),
+            f"{error:+.1%}",
+            "protocol switch" if size in switches else "",
+        )
+        for (size, seconds), error in zip(fit.measured, fit.errors(), strict=True)
+    ]
+    return Table(["size", "measured", "fitted", "error", ""], rows, "One message")
+
+
+def _chart(fit: Calibration) -> LineChart:
+    fitted = [(size, fit.curve.at(size)) for size, _ in fit.measured]
+    return LineChart(
+        "Time of one message",
+        [Series("fitted", fitted), Series("measured", fit.measured, "dots")],
+        Axis("size", wording.size, log=True, base=2),
+        Axis("time", wording.duration, log=True),
+    )
+
+
+def _keys_table(fit: Calibration, settings: Settings) -> Table:
+    rows = [
+        (key, settings.texts[key], fit.notes[key.partition(".")[0]])
+        for key in fit.keys
+        if key in settings.texts and not fit.notes[key.partition(".")[0]].startswith("assumed:")
+    ]
+    return Table(["key", "value", "how"], rows, "Machine")
