@@ -1,0 +1,22 @@
+"""Arguments converted as a C binding would: the wrong type raises TypeError."""
+
+from collections.abc import Sequence
+from operator import index
+from typing import Any
+
+
+def integers(values: Sequence[Any], length: int | None = None) -> list[int]:
+    """A sequence of integers of any kind, as a list that has the given length."""
+    if length is not None and len(values) != length:
+        raise ValueError(f"expecting {length} items, got {len(values)}")
+    # NumPy and array.array convert themselves several times faster than item by item.
+    return list(map(index, values.tolist() if hasattr(values, "tolist") else values))
+
+
+def text(value: str | bytes) -> str:
+    """A string, which may be given as bytes."""
+    if isinstance(value, bytes):
+        return value.decode()
+    if not isinstance(value, str):
+        raise TypeError(f"expected str or bytes, {type(value).__name__} found")
+    return value

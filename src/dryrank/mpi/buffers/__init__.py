@@ -1,0 +1,1 @@
+"""Buffers: from what a program passes to the bytes that it means."""

@@ -1,0 +1,27 @@
+import cython
+
+from dryrank.mpi.datatypes.typemap cimport TypeMap
+from dryrank.mpi.handle cimport Handle
+
+@cython.final
+cdef class Buffer:
+    cdef readonly object obj, memory
+    cdef readonly Handle datatype
+    cdef readonly TypeMap typemap
+    cdef readonly long long offset, count, nbytes
+    cdef readonly bint dense
+
+    cpdef object view(self)
+    cpdef bytes read(self)
+    @cython.locals(start=cython.longlong, length=cython.longlong)
+    cpdef write(self, object data)
+    cpdef Buffer part(self, long long first, long long count)
+
+@cython.locals(made=Buffer)
+cdef Buffer _buffer(
+    object obj, object memory, long long offset, long long count, Handle datatype, TypeMap typemap
+)
+@cython.locals(typemap=TypeMap)
+cpdef TypeMap usable(Handle datatype, long long count)
+@cython.locals(typemap=TypeMap, low=cython.longlong, high=cython.longlong)
+cpdef Buffer locate(object obj, object memory, long long offset, long long count, Handle datatype)

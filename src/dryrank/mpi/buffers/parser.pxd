@@ -1,0 +1,29 @@
+import cython
+
+from dryrank.mpi.buffers.buffer cimport Buffer, locate, usable
+from dryrank.mpi.datatypes.typemap cimport TypeMap
+from dryrank.mpi.handle cimport Handle
+
+cdef dict _BY_FORMAT
+
+@cython.final
+cdef class Blocks:
+    cdef readonly object obj, datatype
+    cdef readonly list counts, sizes
+    cdef object _memory
+    cdef list _offsets, _datatypes
+
+    cpdef Buffer block(self, Py_ssize_t i)
+
+cpdef bint is_in_place(object spec) noexcept
+cpdef bint is_integral(object value) except -1
+cpdef Buffer parse(object spec, bint writable)
+cpdef Buffer parse_blocks(object spec, bint writable, long long blocks)
+@cython.locals(datatype=Handle, offset=cython.longlong, length=cython.longlong, total=cython.longlong)
+cdef Buffer _parse(object spec, bint writable, long long blocks)
+cdef tuple _items(object spec, bint list_is_pair)
+cdef tuple _memory(object obj, object datatype, bint writable)
+@cython.locals(typemap=TypeMap)
+cdef long long _extent(Handle datatype) except -1
+@cython.locals(extent=cython.longlong)
+cdef long long _entries(long long length, Handle datatype) except -1

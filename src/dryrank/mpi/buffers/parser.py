@@ -1,0 +1,233 @@
+"""The one reader of buffer specifications.
+
+A program names its data as `array`, or as a list or tuple of the array and some of: a count, a
+displacement, a datatype. The vector forms take a count and a displacement for each rank, and the
+w forms a datatype for each too.
+"""
+
+from __future__ import annotations
+
+import sys
+from itertools import accumulate
+from operator import index
+from typing import Any
+
+from dryrank.mpi.arguments import integers
+from dryrank.mpi.buffers.buffer import Buffer, locate, usable
+from dryrank.mpi.buffers.memory import BOTTOM, IN_PLACE, has_buffer, raw, region_of, view_of
+from dryrank.mpi.datatypes.datatype import Datatype
+from dryrank.mpi.datatypes.predefined import BYTE, _typedict, as_datatype
+from dryrank.mpi.datatypes.typemap import TypeMap
+from dryrank.mpi.handle import Handle, expect
+
+_NATIVE, _FOREIGN = ("<", ">") if sys.byteorder == "little" else (">", "<")
+_BY_FORMAT = {
+    order + code: datatype for code, datatype in _typedict.items() for order in ("", "@", _NATIVE)
+}
+
+#: Stands in where MPI ignores the buffer, as with PROC_NULL.
+NOTHING = locate(None, None, 0, 0, BYTE)
+
+
+class Blocks:
+    """A block of one buffer for each rank. Offsets are in bytes."""
+
+    def __init__(
+        self,
+        obj: Any,
+        memory: memoryview | None,
+        counts: list[int],
+        offsets: list[int],
+        datatypes: Datatype | list[Datatype],
+    ) -> None:
+        self.obj, self._memory, self.counts, self._offsets = obj, memory, counts, offsets
+        # Our own handles, because the program may free its own while the call is pending.
+        if isinstance(datatypes, list):
+            self.datatype = None
+            self._datatypes = [Datatype(t if n else BYTE) for n, t in zip(counts, datatypes, strict=True)]
+            self.sizes = [self.block(i).nbytes for i in range(len(counts))]
+            return
+        self.datatype = datatypes
+        self._datatypes = [Datatype(datatypes)] * len(counts)
+        typemap = usable(datatypes, min(counts, default=0))
+        size, extent = typemap.size, typemap.extent
+        self.sizes = [count * size for count in counts]
+        # If the blocks that reach lowest and highest are in the memory, all are.
+        ends = [
+            (offset + step * (counts[i] - 1) * extent, i)
+            for i, offset in enumerate(offsets)
+            if counts[i]
+            for step in (0, 1)
+        ]
+        if ends:
+            self.block(min(ends)[1])
+            self.block(max(ends)[1])
+
+    def block(self, i: int) -> Buffer:
+        """The block for one rank."""
+        return locate(self.obj, self._memory, self._offsets[i], self.counts[i], self._datatypes[i])
+
+
+def is_in_place(spec: object) -> bool:
+    """Whether a collective's argument says IN_PLACE, for which None also stands."""
+    return spec is IN_PLACE or spec is None
+
+
+def is_integral(value: Any) -> bool:
+    """Whether a value is one integer, and not an array of them."""
+    if type(value) is int:
+        return True
+    try:
+        index(value)
+    except TypeError:
+        return False
+    return getattr(value, "ndim", 0) == 0
+
+
+def parse(spec: Any, writable: bool) -> Buffer:
+    """The data that a specification names."""
+    return _parse(spec, writable, 1)
+
+
+def parse_blocks(spec: Any, writable: bool, blocks: int) -> Buffer:
+    """Equal blocks in a row, as one buffer. A count in the specification is that of one block."""
+    return _parse(spec, writable, blocks)
+
+
+def _parse(spec: Any, writable: bool, blocks: int) -> Buffer:
+    obj, count, displacement, given = _items(spec, True)
+    memory, datatype = _memory(obj, given, writable)
+    offset, length = 0, 0 if memory is None else len(memory)
+    if displacement is not None and index(displacement):
+        offset = index(displacement) * _extent(datatype)
+        if not 0 <= offset <= length:
+            raise ValueError(f"message: displacement {displacement} is outside the buffer")
+    if count is None:
+        total = _entries(length - offset, datatype)
+        if blocks > 1 and total % blocks:
+            raise ValueError(f"message: {total} entries cannot be cut into {blocks} equal blocks")
+        return locate(obj, memory, offset, total if blocks else 0, datatype)
+    total = index(count)
+    if total < 0:
+        raise ValueError(f"message: negative count {count}")
+    if total and obj is None:
+        raise ValueError(f"message: the count is {count}, but the buffer is None")
+    return locate(obj, memory, offset, total * blocks, datatype)
+
+
+def parse_vector(spec: Any, writable: bool, blocks: int) -> Blocks:
+    """Blocks that each have their own count and displacement."""
+    obj, counts, displacements, given = _items(spec, False)
+    memory, datatype = _memory(obj, given, writable)
+    if counts is None:
+        total = _entries(0 if memory is None else len(memory), datatype)
+        each, extra = divmod(total, blocks or 1)
+        counts = ([each + 1] * extra + [each] * (blocks - extra))[:blocks]
+    elif is_integral(counts):
+        counts = [index(counts)] * blocks
+    else:
+        counts = integers(counts, blocks)
+    if displacements is None:
+        displacements = list(accumulate(counts, initial=0))[:-1]
+    elif is_integral(displacements):
+        displacements = [i * index(displacements) for i in range(blocks)]
+    else:
+        displacements = integers(displacements, blocks)
+    extent = datatype._live().extent
+    return Blocks(obj, memory, counts, [d * extent for d in displacements], datatype)
+
+
+def parse_w(spec: Any, writable: bool, blocks: int) -> Blocks:
+    """Blocks that each have their own datatype too, at displacements in bytes."""
+    if len(spec) == 2:
+        (obj, datatypes), counts, offsets = spec, None, None
+    elif len(spec) == 3:
+        obj, (counts, offsets), datatypes = spec
+    elif len(spec) == 4:
+        obj, counts, offsets, datatypes = spec
+    else:
+        raise ValueError("message: expecting 2 to 4 items")
+    absolute = obj is None or obj is BOTTOM
+    if absolute and (counts is None or offsets is None):
+        raise ValueError("message: BOTTOM needs both counts and displacements")
+    memory = None if absolute else raw(obj, writable)
+    if counts is None and offsets is None:
+        counts, offsets = [1] * blocks, [0] * blocks
+    counts, offsets = integers(counts, blocks), integers(offsets, blocks)
+    if len(datatypes) != blocks:
+        raise ValueError(f"expecting {blocks} items, got {len(datatypes)}")
+    return Blocks(obj, memory, counts, offsets, [expect(t, Datatype) for t in datatypes])
+
+
+def _items(spec: Any, list_is_pair: bool) -> tuple[Any, Any, Any, Any]:
+    """The object, count, displacement and datatype; those left out are None."""
+    if not isinstance(spec, (list, tuple)):
+        if spec is None:
+            raise TypeError("message: expecting a buffer, or a list or tuple, not None")
+        return spec, None, None, None
+    if len(spec) == 2:
+        obj, count = spec
+        if isinstance(count, (Datatype, str)):
+            return obj, None, None, count
+        datatype = None
+    elif len(spec) == 3:
+        obj, count, datatype = spec
+    elif len(spec) == 4:
+        return tuple(spec)
+    else:
+        raise ValueError("message: expecting 2 to 4 items")
+    if isinstance(count, tuple) or (list_is_pair and isinstance(count, list)):
+        count, displacement = count
+        return obj, count, displacement, datatype
+    return obj, count, None, datatype
+
+
+def _memory(obj: Any, datatype: Any, writable: bool) -> tuple[memoryview | None, Any]:
+    """An object's bytes (None for absolute addresses) and the datatype, given or inferred."""
+    if obj is None or obj is BOTTOM:
+        return None, as_datatype(datatype)
+    try:
+        view = memoryview(obj)
+        if not (writable and view.readonly):
+            if datatype is None:
+                return view.cast("B"), _BY_FORMAT[view.format]
+            return view.cast("B"), datatype if type(datatype) is Datatype else as_datatype(datatype)
+    except (TypeError, ValueError, BufferError, KeyError):
+        pass  # Column-major, empty, foreign or wrong: the general way tells which.
+    return _unusual_memory(obj, datatype, writable)
+
+
+def _unusual_memory(obj: Any, datatype: Any, writable: bool) -> tuple[memoryview, Datatype]:
+    from dryrank.mpi.buffers.foreign import is_foreign
+
+    if not (has_buffer(obj) or is_foreign(obj)):
+        raise TypeError(
+            f"message: expecting a buffer such as a NumPy array, not {type(obj).__name__}; "
+            "the lower-case methods send any object"
+        )
+    region = region_of(obj, writable, datatype is None)
+    if datatype is not None:
+        return view_of(region), as_datatype(datatype)
+    if region.format.startswith(_FOREIGN):
+        raise BufferError(f"format {region.format!r} does not have this computer's byte order")
+    return view_of(region), as_datatype(region.format.lstrip("@" + _NATIVE))
+
+
+def _extent(datatype: Handle) -> int:
+    typemap: TypeMap | None = datatype._core
+    if typemap is None or typemap.extent <= 0:
+        problem = "is null" if typemap is None else f"has extent {typemap.extent}"
+        raise ValueError(f"message: cannot count entries of a datatype that {problem}")
+    return typemap.extent
+
+
+def _entries(length: int, datatype: Handle) -> int:
+    if length == 0:
+        return 0
+    extent = _extent(datatype)
+    if length % extent:
+        raise ValueError(
+            f"message: cannot infer count, as the buffer's {length} bytes "
+            f"are not a multiple of the datatype's extent, {extent}"
+        )
+    return length // extent

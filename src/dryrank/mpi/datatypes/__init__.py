@@ -1,0 +1,1 @@
+"""Datatypes: which bytes of memory a message is made of."""

@@ -1,0 +1,109 @@
+"""`MPI.Errhandler`: what happens to an error before it is raised."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from dryrank.mpi import constants as c
+from dryrank.mpi.attributes import attach, attached
+from dryrank.mpi.calls import as_compute
+from dryrank.mpi.errors import MPIError, error
+from dryrank.mpi.handle import Handle, define, expect, wrap
+from dryrank.mpi.state import abort, current
+
+__all__ = ["Errhandler"]
+
+# mpi4py's limit for each kind of object: a program that passes it here would fail there.
+_MOST_HANDLERS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class _Policy:
+    fatal: bool = False
+    function: Callable[[Any, int], None] | None = None
+    kind: str | None = None
+
+
+class _Created(Counter[str]):
+    """How many handlers a process has made, by kind of object."""
+
+
+class Errhandler(Handle):
+    """A policy for errors."""
+
+    _kind = "Errhandler"
+
+    def Free(self) -> None:
+        """Make this handle null; objects that use the handler keep it."""
+        self._live()
+        self._release()
+
+
+ERRHANDLER_NULL = define(Errhandler, "ERRHANDLER_NULL", None)
+ERRORS_ARE_FATAL = define(Errhandler, "ERRORS_ARE_FATAL", _Policy(fatal=True), 0x54000000)
+ERRORS_RETURN = define(Errhandler, "ERRORS_RETURN", _Policy(), 0x54000001)
+ERRORS_ABORT = define(Errhandler, "ERRORS_ABORT", _Policy(fatal=True), 0x54000003)
+
+
+def create_errhandler(kind: str, function: Callable[[Any, int], None]) -> Errhandler:
+    """A handler that calls `function(object, code)`, for one kind of object."""
+    if not callable(function):
+        raise TypeError(f"an error handler must be callable, not {type(function).__name__}")
+    created = current().own(_Created)
+    if created[kind] == _MOST_HANDLERS:
+        raise RuntimeError(f"mpi4py allows {_MOST_HANDLERS} error handlers for {kind} objects")
+    created[kind] += 1
+    return wrap(Errhandler, _Policy(function=function, kind=kind))
+
+
+def get_errhandler(handle: Handle) -> Errhandler:
+    """An object's handler."""
+    _require_usable(handle)
+    return wrap(Errhandler, _policy(handle))
+
+
+def set_errhandler(handle: Handle, errhandler: Errhandler) -> None:
+    """Replace an object's handler."""
+    _require_usable(handle)
+    policy: _Policy = expect(errhandler, Errhandler)._live()
+    if policy.kind not in (None, handle._kind):
+        raise error(c.ERR_ARG, f"a handler made for a {policy.kind} cannot serve a {handle._kind}")
+    attach(handle).errhandler = policy
+
+
+def inherit_errhandler(old: Handle, new: Handle) -> None:
+    """Give a new object the handler of the one that it was made from."""
+    if (policy := attached(old).errhandler) is not None:
+        attach(new).errhandler = policy
+
+
+def call_errhandler(handle: Handle, code: int) -> None:
+    """Run an object's handler for an error code."""
+    _require_usable(handle)
+    handled(handle, MPIError(code))
+
+
+def handled(handle: Handle, failure: MPIError) -> MPIError:
+    """Pass an error through an object's handler, and return it for raising if the run goes on."""
+    policy = _policy(handle)
+    if policy.fatal:
+        abort(failure.Get_error_class(), f"fatal MPI error: {failure}")
+    if policy.function is not None:
+        lent = handle._wrap(handle._core)
+        as_compute(policy.function, lent, int(failure))
+        lent._release()
+    return failure
+
+
+def _require_usable(handle: Handle) -> None:
+    # FILE_NULL holds the handler for files that are not open yet.
+    if handle._kind != "File":
+        handle._live()
+
+
+def _policy(handle: Handle) -> _Policy:
+    policy: _Policy = attached(handle).errhandler or ERRORS_RETURN._core  # type: ignore[assignment]
+    return policy
