@@ -41,7 +41,7 @@ class Group(Handle):
     ) -> list[int]:
         """Return the ranks that members have in another group, by default the world's."""
         source = _members(self)
-        target = members(current().world.context.members) if group is None else _members(group)
+        target = current().world.context.group if group is None else _members(group)
         chosen = range(source.size) if ranks is None else integers(ranks)
         _check_ranks(source, [rank for rank in chosen if rank != c.PROC_NULL])
         return [r if r == c.PROC_NULL else target.rank_of(source.process(r)) for r in chosen]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from functools import reduce
+from itertools import accumulate
 from typing import Any
 
 from dryrank.mpi import constants as c
@@ -96,7 +96,11 @@ def _elementwise(name: str, parts: Sequence[Packed], dtype: str, prefixes: bool)
             table = np.frombuffer(b"".join(parts), dtype).reshape(len(parts), -1)
             kind = bool if name.startswith("L") else dtype
             rows = function.accumulate(table, dtype=kind).astype(dtype, copy=False)
-            return [bytes(parts[0]), *map(np.ndarray.tobytes, rows[1:])] if prefixes else [rows[-1].tobytes()]
+            return (
+                [bytes(parts[0]), *map(np.ndarray.tobytes, rows[1:])]
+                if prefixes
+                else [rows[-1].tobytes()]
+            )
         total = np.frombuffer(parts[0], dtype).copy()
         results = []
         for part in parts[1:]:
@@ -126,7 +130,9 @@ def _by_location(name: str, typemap: TypeMap, left: Packed, right: Packed) -> by
     return np.where(better | earlier, y, x).tobytes()
 
 
-def _by_program(function: Callable[..., Any], typemap: TypeMap, left: Packed, right: Packed) -> bytes:
+def _by_program(
+    function: Callable[..., Any], typemap: TypeMap, left: Packed, right: Packed
+) -> bytes:
     """Call a program's operator on copies that are laid out as the datatype says."""
     count, datatype = len(left) // typemap.size, wrap(Datatype, typemap)
     low, high = typemap.reach(count)

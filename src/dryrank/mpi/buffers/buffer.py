@@ -108,7 +108,9 @@ def locate(
     """The elements at an offset in memory; with no memory, the offset is an address."""
     typemap = usable(datatype, count)
     if count == 0 or typemap.size == 0:
-        return _buffer(obj, _NO_MEMORY if memory is None else memory, offset, count, datatype, typemap)
+        return _buffer(
+            obj, _NO_MEMORY if memory is None else memory, offset, count, datatype, typemap
+        )
     low, high = offset + typemap.low(count), offset + typemap.high(count)
     if memory is None:
         if low < _FIRST_PAGE:

@@ -8,12 +8,15 @@ cdef dict _BY_FORMAT
 
 @cython.final
 cdef class Blocks:
-    cdef readonly object obj, datatype
-    cdef readonly list counts, sizes
-    cdef object _memory
-    cdef list _offsets, _datatypes
+    cdef readonly object obj, memory, datatype
+    cdef readonly TypeMap typemap
+    cdef readonly list counts, sizes, starts
+    cdef readonly bint dense
+    cdef list _datatypes
 
     cpdef Buffer block(self, Py_ssize_t i)
+    cpdef object read(self, Py_ssize_t i)
+    cpdef write(self, Py_ssize_t i, object data)
 
 cpdef bint is_in_place(object spec) noexcept
 cpdef bint is_integral(object value) except -1

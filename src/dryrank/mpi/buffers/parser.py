@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import sys
 from itertools import accumulate
-from operator import index
+from operator import add, index
 from typing import Any
 
 from dryrank.mpi.arguments import integers
@@ -30,7 +30,10 @@ NOTHING = locate(None, None, 0, 0, BYTE)
 
 
 class Blocks:
-    """A block of one buffer for each rank. Offsets are in bytes."""
+    """A block of one buffer for each rank. Offsets are in bytes.
+
+    If `dense`, block i is just `sizes[i]` bytes of `memory` from `starts[i]`.
+    """
 
     def __init__(
         self,
@@ -40,32 +43,43 @@ class Blocks:
         offsets: list[int],
         datatypes: Datatype | list[Datatype],
     ) -> None:
-        self.obj, self._memory, self.counts, self._offsets = obj, memory, counts, offsets
+        self.obj, self.memory, self.counts, self.starts = obj, memory, counts, offsets
+        self.datatype: Datatype | None = None
+        self.typemap: TypeMap | None = None
+        self.dense = False
         # Our own handles, because the program may free its own while the call is pending.
         if isinstance(datatypes, list):
-            self.datatype = None
-            self._datatypes = [Datatype(t if n else BYTE) for n, t in zip(counts, datatypes, strict=True)]
+            pairs = zip(counts, datatypes, strict=True)
+            self._datatypes = [Datatype(datatype if count else BYTE) for count, datatype in pairs]
             self.sizes = [self.block(i).nbytes for i in range(len(counts))]
             return
-        self.datatype = datatypes
-        self._datatypes = [Datatype(datatypes)] * len(counts)
-        typemap = usable(datatypes, min(counts, default=0))
-        size, extent = typemap.size, typemap.extent
-        self.sizes = [count * size for count in counts]
-        # If the blocks that reach lowest and highest are in the memory, all are.
-        ends = [
-            (offset + step * (counts[i] - 1) * extent, i)
-            for i, offset in enumerate(offsets)
-            if counts[i]
-            for step in (0, 1)
-        ]
-        if ends:
-            self.block(min(ends)[1])
-            self.block(max(ends)[1])
+        self.datatype = Datatype(datatypes)
+        self._datatypes = [self.datatype] * len(counts)
+        self.typemap = typemap = usable(datatypes, min(counts, default=0))
+        self.sizes = [count * typemap.size for count in counts]
+        if memory is not None and typemap.true_lb == 0 and typemap.is_dense(2):
+            end = max(map(add, offsets, self.sizes), default=0)
+            self.dense = min(offsets, default=0) >= 0 and end <= len(memory)
+        if not self.dense:
+            for i in range(len(counts)):
+                self.block(i)  # to refuse now what lies outside the memory
 
     def block(self, i: int) -> Buffer:
         """The block for one rank."""
-        return locate(self.obj, self._memory, self._offsets[i], self.counts[i], self._datatypes[i])
+        return locate(self.obj, self.memory, self.starts[i], self.counts[i], self._datatypes[i])
+
+    def read(self, i: int) -> bytes | memoryview:
+        """One block's packed data, not copied if it has no gaps."""
+        if self.dense and self.memory is not None:
+            return self.memory[self.starts[i] : self.starts[i] + self.sizes[i]]
+        return self.block(i).view()
+
+    def write(self, i: int, data: bytes | memoryview) -> None:
+        """Unpack into one block."""
+        if self.dense and self.memory is not None and len(data) <= self.sizes[i]:
+            self.memory[self.starts[i] : self.starts[i] + len(data)] = data
+        else:
+            self.block(i).write(data)
 
 
 def is_in_place(spec: object) -> bool:

@@ -237,7 +237,9 @@ class Datatype(Packing):
         if self.is_named:
             return self, "NAMED", {}
         combiner, old, arguments = self._map().recipe
-        given = {key: value[:] if type(value) is list else value for key, value in arguments.items()}
+        given = {
+            key: value[:] if type(value) is list else value for key, value in arguments.items()
+        }
         if "datatypes" in given:
             given["datatypes"] = [_lend(part) for part in given["datatypes"]]
             return given["datatypes"][0] if old else CONSTANTS["DATATYPE_NULL"], combiner, given

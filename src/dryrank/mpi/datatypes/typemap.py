@@ -61,7 +61,9 @@ class TypeMap:
 
     def is_dense(self, count: int) -> bool:
         """Whether `count` of these are one unbroken run of bytes."""
-        return count == 0 or self.size == 0 or self.solid and (count == 1 or self.extent == self.size)
+        return (
+            count == 0 or self.size == 0 or self.solid and (count == 1 or self.extent == self.size)
+        )
 
     def low(self, count: int) -> int:
         """The offset of the lowest byte of `count` of these, for a count of one or more."""
