@@ -21,7 +21,7 @@ class Buffer:
     memory: memoryview  # flat bytes
     offset: int  # of the first element's origin in them
     count: int
-    datatype: Any  # the program's handle, which it may free while an operation is pending
+    datatype: Any  # a handle that stays good if the program frees its own
     typemap: TypeMap
     nbytes: int
     dense: bool
@@ -107,6 +107,8 @@ def locate(
 ) -> Buffer:
     """The elements at an offset in memory; with no memory, the offset is an address."""
     typemap = usable(datatype, count)
+    if not typemap.predefined:
+        datatype = datatype._wrap(typemap)
     if count == 0 or typemap.size == 0:
         return _buffer(
             obj, _NO_MEMORY if memory is None else memory, offset, count, datatype, typemap

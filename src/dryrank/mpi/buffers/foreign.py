@@ -24,6 +24,7 @@ _FORMATS = {
     "f": {2: "e", 4: "f", 8: "d", 16: "g"},
     "c": {4: "Ze", 8: "Zf", 16: "Zd", 32: "Zg"},
 }
+_CUDA_KEYS = {"data": tuple, "typestr": str, "shape": tuple, "strides": tuple, "descr": list}
 _DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 5: "c", 6: "b"}
 
 
@@ -129,7 +130,7 @@ def _from_cuda_interface(obj: Any, typed: bool) -> Region:
     described = obj.__cuda_array_interface__
     if not isinstance(described, dict):
         raise TypeError("__cuda_array_interface__ must be a dict")
-    for key, cls in dict(data=tuple, typestr=str, shape=tuple, strides=tuple, descr=list).items():
+    for key, cls in _CUDA_KEYS.items():
         optional = key in ("strides", "descr") and described.get(key) is None
         if not optional and not isinstance(described[key], cls):
             raise TypeError(f"__cuda_array_interface__[{key!r}] must be a {cls.__name__}")

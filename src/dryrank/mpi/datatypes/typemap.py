@@ -75,7 +75,9 @@ class TypeMap:
 
     def reach(self, count: int) -> tuple[int, int]:
         """The offsets that the bytes of `count` of these lie between."""
-        return (self.low(count), self.high(count)) if count and self.size else (0, 0)
+        if count == 0 or self.size == 0:
+            return 0, 0
+        return self.low(count), self.high(count)
 
     def signature(self, count: int) -> Signature:
         """The basic types in `count` of these."""
