@@ -13,6 +13,14 @@ cdef class FatTree(Topology):
     cpdef int route(self, int source, int target, long long[::1] out) except -1
 
 
+cdef class Backbone(Topology):
+    cdef readonly double shared_width, own_length, shared_length
+
+    cpdef int route(self, int source, int target, long long[::1] out) except -1
+    cpdef double width(self, long long channel) except -1
+    cpdef double length(self, long long channel) except -1
+
+
 cdef class Dragonfly(Topology):
     cdef readonly i64 groups, rows, columns, per_router, per_group, cables
     cdef readonly double global_width, column_width, row_width

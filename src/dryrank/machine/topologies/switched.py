@@ -66,6 +66,33 @@ class FatTree(Topology):
         return f"switch {height}.{position}" if height else str(vertex)
 
 
+class Backbone(Topology):
+    """Each node has a link of its own, and every message also crosses one shared link."""
+
+    def __init__(self, name: str, nodes: int, width: float, lengths: tuple[float, float]) -> None:
+        super().__init__(name, nodes, 2 * (nodes + 1), 3, 1)
+        self.shared_width = width
+        self.own_length, self.shared_length = lengths
+
+    def route(self, source: int, target: int, out: MutableSequence[int]) -> int:
+        if source == target:
+            return 0
+        out[0], out[1], out[2] = 2 * source, 2 * self.nodes, 2 * target + 1
+        return 3
+
+    def width(self, channel: int) -> float:
+        return 1.0 if channel < 2 * self.nodes else self.shared_width
+
+    def length(self, channel: int) -> float:
+        return self.own_length if channel < 2 * self.nodes else self.shared_length
+
+    def link(self, number: int) -> tuple[int, int] | None:
+        return number, self.nodes
+
+    def label(self, vertex: int) -> str:
+        return str(vertex) if vertex < self.nodes else "backbone"
+
+
 class Dragonfly(Topology):
     """Groups of routers, with `cables` global links between every two groups.
 

@@ -1,0 +1,196 @@
+"""Read Graphviz's DOT language: nodes, edges and attributes, inside subgraphs too."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from dryrank.errors import InputError
+from dryrank.formats.files import FilePath, read_text
+from dryrank.formats.graph_file import MAX_EDGES, Edge, GraphFile, Node
+
+MAX_DEPTH = 100
+
+_TOKEN = re.compile(
+    r"""(?: \s+ | //[^\n]* | \#[^\n]* | /\*.*?\*/ )*+
+    (?: (?P<mark> -> | -- | [{}\[\];,=:+] )
+      | (?P<word> [^\W\d]\w* | -?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\w* )
+      | "(?P<quoted> (?:[^"\\]++|\\.)*+ )"
+      | (?P<html> < ) | (?P<end> \Z ) | (?P<stray> . ) )""",
+    re.VERBOSE | re.DOTALL,
+)
+_ANGLE = re.compile("[<>]")
+_KEYWORDS = frozenset(("strict", "graph", "digraph", "subgraph", "node", "edge"))
+_UNCLOSED = {'"': "a quotation mark is never closed", "/": "a comment is never closed"}
+
+
+class _Token(NamedTuple):
+    kind: str  # "name", "end", or the keyword or mark itself
+    text: str
+    line: int
+
+
+def read_dot(path: FilePath) -> GraphFile:
+    return parse_dot(read_text(path), path)
+
+
+def parse_dot(text: str, path: FilePath) -> GraphFile:
+    """
+    >>> [edge[:3] for edge in parse_dot("digraph { a -> {b c} [size=8] }", "g.dot").edges]
+    [('a', 'b', {'size': '8'}), ('a', 'c', {'size': '8'})]
+    """
+    return _Parser(text, path).graph
+
+
+def _tokens(text: str, path: FilePath) -> Iterator[_Token]:
+    position = counted = 0
+    line = 1
+    while match := _TOKEN.match(text, position):
+        kind = str(match.lastgroup)
+        start, position, value = match.start(kind), match.end(), match[kind]
+        line += text.count("\n", counted, start)
+        counted = start
+        if kind == "mark":
+            yield _Token(value, value, line)
+        elif kind == "word":
+            yield _Token(value.lower() if value.lower() in _KEYWORDS else "name", value, line)
+        elif kind == "quoted":
+            yield _Token("name", value.replace("\\\n", "").replace('\\"', '"'), line)
+        elif kind == "html":
+            position = _end_of_html(text, start, f"{path}:{line}")
+            yield _Token("name", text[start + 1 : position - 1], line)
+        elif kind == "end":
+            yield _Token("end", "", line)
+        else:
+            unclosed = value == '"' or text.startswith("/*", start)
+            cause = _UNCLOSED[value] if unclosed else f"{value!r} must be inside quotation marks"
+            raise InputError(f"{path}:{line}: {cause}")
+
+
+def _end_of_html(text: str, start: int, place: str) -> int:
+    depth = 0
+    for angle in _ANGLE.finditer(text, start):
+        depth += 1 if angle[0] == "<" else -1
+        if not depth:
+            return angle.end()
+    raise InputError(f"{place}: a '<' is never closed")
+
+
+class _Parser:
+    def __init__(self, text: str, path: FilePath) -> None:
+        self.path = path
+        self.tokens = _tokens(text, path)
+        self.next = next(self.tokens)
+        self.subgraphs: dict[str, dict[str, None]] = {}
+        self.strict = self.accept("strict")
+        self.known_edges: dict[tuple[str, ...], int] = {}  # in a strict graph
+        self.graph = GraphFile(directed=self.accept("digraph"))
+        if not self.graph.directed:
+            self.take("graph", "'graph' or 'digraph'")
+        self.accept("name")
+        self.block({}, {}, 0)
+        self.accept(";")
+        self.take("end", "the end of the file, which may hold one graph")
+
+    def fail(self, cause: str) -> InputError:
+        return InputError(f"{self.path}:{self.next.line}: {cause}")
+
+    def accept(self, kind: str) -> bool:
+        if self.next.kind != kind:
+            return False
+        self.next = next(self.tokens)
+        return True
+
+    def take(self, kind: str, wanted: str) -> str:
+        token = self.next
+        if not self.accept(kind):
+            seen = "the end of the file" if token.kind == "end" else repr(token.text[:40])
+            raise self.fail(f"expected {wanted}, not {seen}")
+        return token.text
+
+    def name(self, wanted: str) -> str:
+        parts = [self.take("name", wanted)]
+        while self.accept("+"):
+            parts.append(self.take("name", "a string after '+'"))
+        return "".join(parts)
+
+    def attributes(self) -> dict[str, str]:
+        found = {}
+        while self.accept("["):
+            while not self.accept("]"):
+                key = self.name("an attribute or ']'")
+                found[key] = self.name(f"a value for {key[:40]}") if self.accept("=") else "true"
+                if not self.accept(","):
+                    self.accept(";")
+        return found
+
+    def block(self, node: dict[str, str], edge: dict[str, str], depth: int) -> dict[str, None]:
+        """Read `{ ... }` under these default attributes; return the nodes named in it."""
+        if depth > MAX_DEPTH:
+            raise self.fail(f"subgraphs are nested past the limit of {MAX_DEPTH}")
+        self.take("{", "'{'")
+        members: dict[str, None] = {}
+        while not self.accept("}"):
+            if self.accept("node"):
+                node = node | self.attributes()
+            elif self.accept("edge"):
+                edge = edge | self.attributes()
+            elif self.accept("graph"):
+                self.attributes()
+            elif not self.accept(";"):
+                members.update(dict.fromkeys(self.statement(node, edge, depth)))
+        return members
+
+    def statement(self, node: dict[str, str], edge: dict[str, str], depth: int) -> list[str]:
+        is_subgraph = self.next.kind != "name"
+        groups, lines = [self.operand(node, edge, depth)], []
+        arrow, kind = ("->", "digraph") if self.graph.directed else ("--", "graph")
+        while self.next.kind in ("->", "--"):
+            lines.append(self.next.line)
+            self.take(arrow, f"{arrow!r}, since this is a {kind}")
+            groups.append(self.operand(node, edge, depth))
+        attributes = self.attributes()
+        if not lines and not is_subgraph:
+            for name in groups[0]:
+                self.graph.nodes[name].attributes.update(attributes)
+        for (sources, targets), line in zip(pairwise(groups), lines, strict=True):
+            if len(self.graph.edges) + len(sources) * len(targets) > MAX_EDGES:
+                raise InputError(f"{self.path}:{line}: past the limit of {MAX_EDGES:,} edges")
+            merged = edge | attributes
+            for source, target in product(sources, targets):
+                self.add_edge(Edge(source, target, merged, line), attributes)
+        return [name for group in groups for name in group]
+
+    def add_edge(self, edge: Edge, stated: dict[str, str]) -> None:
+        edges = self.graph.edges
+        if self.strict:
+            ends = edge[:2] if self.graph.directed else tuple(sorted(edge[:2]))
+            first = self.known_edges.setdefault(ends, len(edges))
+            if first < len(edges):
+                edges[first] = edges[first]._replace(
+                    attributes={**edges[first].attributes, **stated}
+                )
+                return
+        edges.append(edge)
+
+    def operand(self, node: dict[str, str], edge: dict[str, str], depth: int) -> list[str]:
+        """The nodes at one end of an edge: a subgraph, or names with commas between."""
+        if self.accept("subgraph") or self.next.kind == "{":
+            members = {}
+            if self.next.kind == "name":
+                members = self.subgraphs.setdefault(self.name("a name"), members)
+            if self.next.kind == "{":
+                members.update(self.block(node, edge, depth + 1))
+            return list(members)
+        names: list[str] = []
+        while not names or self.accept(","):
+            line, name = self.next.line, self.name("a node or '}'")
+            if self.accept("="):  # an attribute of the graph
+                self.name(f"a value for {name[:40]}")
+                break
+            while self.accept(":"):
+                self.name("a port")
+            if name not in self.graph.nodes:
+                self.graph.nodes[name] = Node(dict(node), line)
+            names.append(name)
+        return names
