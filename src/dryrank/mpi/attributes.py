@@ -55,7 +55,8 @@ def _table() -> _Table:
 
 def attached(handle: Handle) -> Attachments:
     """An object's attachments, for reading; a null handle's are shared by its kind."""
-    return _table().attachments.get(_identity(handle)) or Attachments()
+    table = current().owned(_Table)
+    return table and table.attachments.get(_identity(handle)) or Attachments()
 
 
 def attach(handle: Handle) -> Attachments:
@@ -71,7 +72,8 @@ def forget(handle: Handle) -> None:
     """Drop what is attached to an object that is being freed, newest attribute first."""
     for keyval in reversed(list(attached(handle).attributes)):
         _remove(handle, keyval)
-    _table().attachments.pop(_identity(handle), None)
+    if table := current().owned(_Table):
+        table.attachments.pop(_identity(handle), None)
 
 
 def get_name(handle: Handle, default: str = "") -> str:

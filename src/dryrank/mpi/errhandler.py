@@ -47,6 +47,8 @@ ERRORS_ARE_FATAL = define(Errhandler, "ERRORS_ARE_FATAL", _Policy(fatal=True), 0
 ERRORS_RETURN = define(Errhandler, "ERRORS_RETURN", _Policy(), 0x54000001)
 ERRORS_ABORT = define(Errhandler, "ERRORS_ABORT", _Policy(fatal=True), 0x54000003)
 
+_BY_OPTION = {"exception": ERRORS_RETURN, "abort": ERRORS_ABORT, "fatal": ERRORS_ARE_FATAL}
+
 
 def create_errhandler(kind: str, function: Callable[[Any, int], None]) -> Errhandler:
     """A handler that calls `function(object, code)`, for one kind of object."""
@@ -80,6 +82,13 @@ def inherit_errhandler(old: Handle, new: Handle) -> None:
         attach(new).errhandler = policy
 
 
+def apply_option(handle: Handle) -> None:
+    """Give a new object the handler that `mpi4py.rc.errors` asks for, if it asks for one."""
+    chosen = _BY_OPTION.get(current().options.errors)
+    if chosen is not None and chosen._core is not _policy(handle):
+        attach(handle).errhandler = chosen._core
+
+
 def call_errhandler(handle: Handle, code: int) -> None:
     """Run an object's handler for an error code."""
     _require_usable(handle)
@@ -90,7 +99,7 @@ def handled(handle: Handle, failure: MPIError) -> MPIError:
     """Pass an error through an object's handler, and return it for raising if the run goes on."""
     policy = _policy(handle)
     if policy.fatal:
-        abort(failure.Get_error_class(), f"fatal MPI error: {failure}")
+        abort(failure.Get_error_class(), f"fatal MPI error: {failure}", failure.kind)
     if policy.function is not None:
         lent = handle._wrap(handle._core)
         as_compute(policy.function, lent, int(failure))

@@ -230,7 +230,7 @@ class Datatype(Packing):
         if self.is_named:
             raise error(c.ERR_TYPE, f"{self._map().name} is not made from other datatypes")
         small, large, parts = self._map().recipe.contents()
-        return small, [], large, [_lend(part) for part in parts]
+        return small, [], large, [lend(part) for part in parts]
 
     def decode(self) -> tuple[Datatype, str, dict[str, Any]]:
         """Return the type that this was made from, the constructor's name and its arguments."""
@@ -241,9 +241,9 @@ class Datatype(Packing):
             key: value[:] if type(value) is list else value for key, value in arguments.items()
         }
         if "datatypes" in given:
-            given["datatypes"] = [_lend(part) for part in given["datatypes"]]
+            given["datatypes"] = [lend(part) for part in given["datatypes"]]
             return given["datatypes"][0] if old else CONSTANTS["DATATYPE_NULL"], combiner, given
-        return _lend(old) if old else CONSTANTS["DATATYPE_NULL"], combiner, given
+        return lend(old) if old else CONSTANTS["DATATYPE_NULL"], combiner, given
 
     envelope = property(Get_envelope)
     contents = property(Get_contents)
@@ -330,7 +330,7 @@ class Datatype(Packing):
         return basic.char if basic else "V"
 
 
-def _lend(part: TypeMap) -> Datatype:
+def lend(part: TypeMap) -> Datatype:
     """A handle that a program may free without touching the original's name or attributes."""
     if part.predefined:
         return wrap(Datatype, part)
