@@ -1,0 +1,44 @@
+"""Watching a run at the level of MPI. With no observer, each hook costs one comparison."""
+
+from typing import TYPE_CHECKING
+
+from dryrank.engine.observer import Observer
+from dryrank.engine.task import Task
+from dryrank.mpi.collective.observer import CollectiveObserver
+from dryrank.mpi.onesided.observer import WindowObserver
+
+if TYPE_CHECKING:
+    from dryrank.mpi.activity import Activity
+    from dryrank.mpi.context import Endpoint
+    from dryrank.mpi.errors import MPIError
+
+
+class MPIObserver(Observer, CollectiveObserver, WindowObserver):
+    """The engine's hooks, and MPI's. `task.doing` names the call that the task is in.
+
+    The engine's `sending`, `receiving` and `matched` get the `Sending` and `Receiving` of
+    `p2p.transfer`, with their communicator and parsed buffer. A buffer is let go as soon as its
+    data has been copied, so keep it in `note` if you need it later. The engine's `waited` tells
+    of every completion that the user sees, whether by a blocking call, a Wait or a Test.
+    """
+
+    def request_created(self, task: Task, activity: "Activity") -> None:
+        """The user holds a new request. A persistent one makes another at each Start."""
+
+    def request_finished(self, task: Task, activity: "Activity") -> None:
+        """A Wait or a Test has seen the request complete, and retires it."""
+
+    def request_freed(self, task: Task, activity: "Activity") -> None:
+        """The user has freed a request, which is under way unless its `operation` is None."""
+
+    def communicator_created(self, task: Task, end: "Endpoint") -> None:
+        """The user holds a new communicator."""
+
+    def communicator_freed(self, task: Task, end: "Endpoint") -> None:
+        """The user has freed or disconnected a communicator."""
+
+    def raised(self, task: Task, problem: "MPIError") -> None:
+        """A call fails. The user's code may still catch the error."""
+
+    def finalized(self, task: Task) -> None:
+        """The rank has called Finalize, or exits and has it called."""
