@@ -1,0 +1,37 @@
+cimport cython
+
+from dryrank.engine.actors cimport Actor, Operation, Process
+from dryrank.engine.events cimport EventQueue
+from dryrank.engine.mailbox cimport mailbox_of
+from dryrank.engine.messages cimport Carrier, Envelope, Message, Receive
+
+cdef int STANDARD, BUFFERED, SYNCHRONOUS, DIRECT, TAKE
+cdef int DEPART, ANNOUNCE, MOVE
+
+
+cdef class Network(Carrier):
+    cdef readonly EventQueue queue
+    cdef readonly object platform, observer, chooser
+    cdef readonly double ts, receive_overhead, call_overhead, combine
+    cdef readonly long long eager_limit, messages, bytes
+    cdef readonly bint handshake, holds_sender
+
+    cpdef double latency(self, Message message) except -1
+    cpdef void move(self, Message message)
+    cpdef Operation occupy(self, Actor actor, double seconds)
+    cpdef Operation send(self, Actor actor, Message message)
+    cpdef void admit(self, Actor actor, Message message)
+    cpdef void reply(self, Message message, double time)
+    cpdef void receive(self, Actor actor, Receive receive, double time)
+    cpdef void collect(self, Actor actor, Receive receive, Message message)
+    cpdef void advance(self, Message message)
+    cpdef void announce(self, Message message)
+    @cython.locals(time=double)
+    cpdef void match(self, Message message, Receive receive)
+    @cython.locals(receive=Receive)
+    cpdef void moved(self, Message message, double arrival)
+    @cython.locals(time=double, target=Process)
+    cpdef void deliver(self, Message message, Receive receive)
+    cdef void _count(self, Message message, double time)
+    @cython.locals(time=double, sender=Process)
+    cdef void _depart(self, Message message)

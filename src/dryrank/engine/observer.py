@@ -1,0 +1,39 @@
+"""Watching a run. With no observer, the engine pays one comparison for each of these."""
+
+from dryrank.engine.actors import Actor, Operation
+from dryrank.engine.messages import Message, Receive
+
+
+class Observer:
+    """Override what you need, and keep anything about an operation in its `note`.
+
+    One actor's calls come in its own order. Actors run ahead of each other, so calls about
+    different actors are in causal order but not in order of time. While a task is the actor,
+    the user's frames are on the stack.
+    """
+
+    def computed(self, actor: Actor, start: float, end: float) -> None:
+        """The actor worked or slept."""
+
+    def spent(self, actor: Actor, start: float, end: float) -> None:
+        """The actor's processor was busy with communication: a call's overhead, or combining."""
+
+    def sending(self, actor: Actor, message: Message) -> None:
+        """The actor posts a message, at `message.posted`. A `DIRECT` reply has no such call."""
+
+    def receiving(self, actor: Actor, receive: Receive) -> None:
+        """The actor posts a receive or a probe, at `receive.posted`."""
+
+    def matched(self, message: Message, receive: Receive) -> None:
+        """A receive or a probe has found its message."""
+
+    def started(self, actor: Actor, child: Actor) -> None:
+        """The actor has started another, such as its part of a collective."""
+
+    def waited(
+        self, actor: Actor, operations: list[Operation], last: Operation, start: float
+    ) -> None:
+        """The actor went on at `actor.clock`, having waited from `start` for the operations."""
+
+    def ended(self, actor: Actor) -> None:
+        """The actor has nothing more to do."""

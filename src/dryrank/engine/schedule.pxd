@@ -1,0 +1,57 @@
+cimport cython
+
+from dryrank.engine.actors cimport Actor, Operation, Process
+from dryrank.engine.messages cimport Message, Receive
+from dryrank.engine.network cimport Network
+
+cdef int STANDARD, TAKE
+
+
+cdef class Plan:
+    cpdef void send(self, int to, long long size)
+    cpdef void receive(self, int source)
+    cpdef void combine(self, long long size)
+
+
+cdef class Algorithm:
+    cdef readonly int ranks
+
+    cpdef int rounds(self, int me) except -1
+    cpdef void step(self, int me, int k, Plan plan)
+
+
+cdef class Cursor(Actor):
+    cdef readonly Network network
+    cdef readonly Algorithm algorithm
+    cdef readonly list members
+    cdef list expected
+    cdef readonly int me, round
+    cdef readonly long long context, tag
+    cdef long long combining
+    cdef double round_began
+
+    cpdef void start(self, Actor caller)
+    @cython.locals(rounds=int)
+    cpdef void fire(self)
+    @cython.locals(message=Message, hold=Operation)
+    cdef void post_send(self, int to, long long size)
+    @cython.locals(receive=Receive)
+    cdef void post_receive(self, int source)
+    cdef Process _member(self, int rank)
+    cdef void _track(self, Operation operation)
+    @cython.locals(start=double)
+    cdef void _end_round(self, Operation last)
+    @cython.locals(start=double, seconds=double, hold=Operation)
+    cdef void _combine(self)
+
+
+@cython.final
+cdef class Poster(Plan):
+    cdef Cursor cursor
+
+    cpdef void send(self, int to, long long size)
+    cpdef void receive(self, int source)
+    cpdef void combine(self, long long size)
+
+
+cdef Poster _poster

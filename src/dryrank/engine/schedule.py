@@ -1,0 +1,163 @@
+# cython: boundscheck=False, wraparound=False
+"""A collective is a schedule of rounds; a cursor runs one rank's part of it as real messages."""
+
+from dryrank.engine.actors import Actor, Operation, Process
+from dryrank.engine.messages import STANDARD, TAKE, Message, Receive
+from dryrank.engine.network import Network
+
+
+class Plan:
+    """What one rank does in one round. Peers are ranks within the collective."""
+
+    def send(self, to: int, size: int) -> None:
+        raise NotImplementedError
+
+    def receive(self, source: int) -> None:
+        raise NotImplementedError
+
+    def combine(self, size: int) -> None:
+        """Reduce this many bytes once the round's messages are in."""
+        raise NotImplementedError
+
+
+class Algorithm:
+    """Says who sends how much to whom. All the ranks of a call share one."""
+
+    def __init__(self, ranks: int) -> None:
+        self.ranks = ranks
+
+    def rounds(self, me: int) -> int:
+        raise NotImplementedError
+
+    def step(self, me: int, k: int, plan: Plan) -> None:
+        """Name the rank's sends and receives in round k, which may have none."""
+        raise NotImplementedError
+
+
+class Cursor(Actor):
+    """One rank's way through an algorithm: complete when its last round is.
+
+    `members` are the processes by rank. `context` and `tag` must set this call's messages apart
+    from all others. `begun` follows the latest entry that this rank has had to wait for.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        algorithm: Algorithm,
+        members: list[Process],
+        me: int,
+        context: int,
+        tag: int,
+    ) -> None:
+        if not 0 <= me < len(members) == algorithm.ranks:
+            raise ValueError(f"rank {me} of {len(members)} is not in this algorithm")
+        self.reset(members[me])
+        self.queue = network.queue
+        self.clock = 0.0
+        self.pending = 0
+        self.last = None
+        self.network = network
+        self.algorithm = algorithm
+        self.members = members
+        self.me = me
+        self.context = context
+        self.tag = tag
+        self.round = 0
+        self.round_began = 0.0
+        self.combining = 0
+        self.expected: list[Operation] | None = None  # kept for an observer only
+
+    def start(self, caller: Actor) -> None:
+        """Enter the collective at the caller's clock."""
+        self.clock = self.begun = caller.clock
+        if self.network.observer is not None:
+            self.expected = []
+            self.network.observer.started(caller, self)
+        self.fire()
+
+    def fire(self) -> None:
+        rounds = self.algorithm.rounds(self.me)
+        while not self.pending:
+            if self.last is not None:
+                self._end_round(self.last)
+            if self.combining:
+                self._combine()
+            elif self.round < rounds:
+                self.round_began = self.clock
+                _poster.cursor = self
+                self.algorithm.step(self.me, self.round, _poster)
+                _poster.cursor = None
+                self.round += 1
+            else:
+                if self.network.observer is not None:
+                    self.network.observer.ended(self)
+                self.complete(self.clock)
+                return
+
+    def post_send(self, to: int, size: int) -> None:
+        message = Message.__new__(Message)
+        message.fill(self.owner, self._member(to), self.context, self.me, self.tag, size, STANDARD)
+        hold = self.network.send(self, message)
+        message.begun = self.begun
+        self._track(message)
+        if hold is not None:
+            self.expect(hold)
+
+    def post_receive(self, source: int) -> None:
+        receive = Receive.__new__(Receive)
+        receive.fill(self.owner, self.context, source, self.tag, TAKE)
+        self.network.receive(self, receive, self.round_began)
+        self._track(receive)
+
+    def _member(self, rank: int) -> Process:
+        if not 0 <= rank < len(self.members):
+            raise ValueError(f"{type(self.algorithm).__name__} sends to rank {rank}")
+        return self.members[rank]
+
+    def _track(self, operation: Operation) -> None:
+        self.expect(operation)
+        if self.expected is not None:
+            self.expected.append(operation)
+
+    def _end_round(self, last: Operation) -> None:
+        start = self.clock
+        self.last = None
+        if last.time > start:
+            self.clock = last.time
+            self.begun = max(self.begun, last.begun)
+        if self.expected:
+            assert self.network.observer is not None
+            self.network.observer.waited(self, self.expected, last, start)
+            self.expected = []
+
+    def _combine(self) -> None:
+        start, seconds = self.clock, self.combining * self.network.combine
+        self.combining = 0
+        if seconds:
+            hold = self.network.occupy(self, seconds)
+            if hold is not None:
+                self.expect(hold)
+            if self.network.observer is not None:
+                self.network.observer.spent(self, start, start + seconds)
+
+
+class Poster(Plan):
+    """The plan that carries a round out, for whichever cursor is at work."""
+
+    cursor: Cursor | None
+
+    def send(self, to: int, size: int) -> None:
+        assert self.cursor is not None
+        self.cursor.post_send(to, size)
+
+    def receive(self, source: int) -> None:
+        assert self.cursor is not None
+        self.cursor.post_receive(source)
+
+    def combine(self, size: int) -> None:
+        assert self.cursor is not None
+        self.cursor.combining += size
+
+
+_poster = Poster()

@@ -1,0 +1,61 @@
+cimport cython
+
+from dryrank.engine.actors cimport Actor, Alarm, Operation, Process
+from dryrank.engine.messages cimport Message, Receive
+from dryrank.engine.network cimport Network
+
+cdef int SENDS_AHEAD
+
+cdef class Task
+
+
+@cython.final
+cdef class Running:
+    cdef public Task task
+    cdef public Process process
+
+    @cython.locals(previous=Process)
+    cpdef void hand_over(self, Process process)
+
+
+cdef Running _running
+
+
+cdef class Task(Actor):
+    cdef readonly Network network
+    cdef readonly object engine, greenlet, awaited
+    cdef public object body, doing
+    cdef object hub
+    cdef readonly bint killed
+    cdef int sends_ahead
+    cdef public int calls
+    cdef public double compute_scale, mark
+
+    cpdef void fire(self)
+    cpdef void enter(self)
+    cpdef void enter_call(self)
+    cpdef void leave(self)
+    cpdef void charge(self)
+    @cython.locals(start=double)
+    cpdef void compute(self, double seconds)
+    @cython.locals(start=double)
+    cpdef void spend(self, double seconds)
+    @cython.locals(hold=Operation)
+    cpdef void send(self, Message message)
+    cpdef void receive(self, Receive receive)
+    cpdef void sync(self)
+    cpdef bint has_completed(self, Operation operation)
+    @cython.locals(start=double)
+    cpdef void wait(self, Operation operation)
+    @cython.locals(start=double, operation=Operation)
+    cpdef void wait_all(self, list operations)
+    @cython.locals(start=double, operation=Operation, first=Operation, alarm=Alarm)
+    cpdef list wait_any(self, list operations)
+    @cython.locals(operation=Operation, index=Py_ssize_t)
+    cdef list _over(self, list operations)
+    @cython.locals(start=double, hold=Operation)
+    cdef double _occupy(self, double seconds) except -1
+    cdef void _stall(self, Operation hold, object awaited)
+    @cython.locals(start=double, last=Operation)
+    cdef double _await(self, object awaited) except -1
+    cdef void _suspend(self)

@@ -1,0 +1,281 @@
+"""A task is an actor with a stack of its own, so that ordinary Python code can wait."""
+
+from collections.abc import Callable
+from time import thread_time
+from typing import TYPE_CHECKING, Any
+
+from greenlet import getcurrent, greenlet
+
+from dryrank.engine.actors import Actor, Alarm, Operation, Process
+from dryrank.engine.messages import Message, Receive
+from dryrank.engine.network import Network
+
+if TYPE_CHECKING:
+    from dryrank.engine.engine import Engine
+
+# A task that only sends would otherwise queue all its messages before any is received.
+SENDS_AHEAD = 64
+
+
+class Killed(BaseException):
+    """Unwinds a task that was still waiting when its run ended."""
+
+
+class Running:
+    """Who has the interpreter."""
+
+    def __init__(self) -> None:
+        self.task: Task | None = None
+        self.process: Process | None = None  # stays installed while the engine itself runs
+
+    def hand_over(self, process: Process | None) -> None:
+        previous = self.process
+        if previous is not None and previous.has_state:
+            previous.deactivate()
+        self.process = process
+        if process is not None and process.has_state:
+            process.activate()
+
+
+running = Running()
+_running = running  # compiled, this name is a C variable that other modules cannot import
+
+
+class Task(Actor):
+    """Runs `body` in a greenlet. It runs ahead of the engine until it must wait or look.
+
+    The methods from `compute` on are for the task itself to call, while it is running.
+    """
+
+    def __init__(
+        self, engine: "Engine", owner: Process, body: Callable[[], object], start: float = 0.0
+    ) -> None:
+        Actor.__init__(self, owner, engine.queue, start)
+        self.engine = engine
+        self.network: Network = engine.network
+        self.body = body
+        self.greenlet: greenlet | None = None
+        self.hub: Any = None
+        self.killed = False
+        self.sends_ahead = 0
+        self.compute_scale: float = engine.compute_scale
+        self.calls = 0  # how deep the task is in enter() ... leave()
+        self.mark = 0.0
+        # While it waits: for which operations, and the caller's own word on why.
+        self.awaited: Operation | list[Operation] | None = None
+        self.doing: Any = None
+        engine.tasks[self] = None
+        engine.queue.schedule(self, start)
+
+    def fire(self) -> None:
+        if self.done:
+            return
+        if self.greenlet is None:
+            self.hub = getcurrent()
+            self.greenlet = greenlet(self._run)
+        if _running.process is not self.owner:
+            _running.hand_over(self.owner)
+        _running.task = self
+        try:
+            self.greenlet.switch()
+        finally:
+            _running.task = None
+
+    def kill(self) -> None:
+        """End another task where it waits: at once, or next if a task is running."""
+        self.killed = True
+        if self.greenlet is None:
+            self._end()
+        elif _running.task is not None and _running.task.engine is self.engine:
+            self.queue.schedule(self, self.queue.now)
+        else:
+            self.fire()
+
+    def _run(self) -> None:
+        try:
+            if self.compute_scale:
+                self.mark = thread_time()
+            self.body()
+            self.charge()
+        except Killed:
+            pass
+        finally:
+            self._end()
+
+    def _end(self) -> None:
+        del self.engine.tasks[self]
+        self.owner.finish = max(self.owner.finish, self.clock)
+        self.begun = self.clock
+        self.complete(self.clock)
+        if self.network.observer is not None and not self.killed:
+            self.network.observer.ended(self)
+
+    def enter(self) -> None:
+        """Begin a call into the simulation: charge the compute so far, and stop measuring."""
+        self.calls += 1
+        if self.calls == 1:
+            if self.compute_scale:
+                self.compute((thread_time() - self.mark) * self.compute_scale)
+            if self.owner.lockstep:
+                self.sync()
+
+    def enter_call(self) -> None:
+        """`enter`, for a call that pays the machine's call overhead."""
+        self.enter()
+        if self.network.call_overhead and self.calls == 1:
+            self.spend(self.network.call_overhead)
+
+    def leave(self) -> None:
+        """Return to the user's code, whose CPU time counts again."""
+        if self.calls == 1:
+            if self.owner.lockstep and not self.killed:
+                self.sync()
+            if self.compute_scale:
+                self.mark = thread_time()
+        self.calls -= 1
+
+    def charge(self) -> None:
+        """Bring the clock up to date with the compute measured so far."""
+        self.enter()
+        self.leave()
+
+    def compute(self, seconds: float) -> None:
+        start = self._occupy(seconds)
+        self.owner.computing += seconds
+        if self.network.observer is not None:
+            self.network.observer.computed(self, start, self.clock)
+
+    def spend(self, seconds: float) -> None:
+        """Like `compute`, but counted as communication."""
+        start = self._occupy(seconds)
+        if self.network.observer is not None:
+            self.network.observer.spent(self, start, self.clock)
+
+    def send(self, message: Message) -> None:
+        """Post a message. Wait for it to learn that its buffer is free."""
+        hold = self.network.send(self, message)
+        if hold is not None:
+            self._stall(hold, hold)
+        self.sends_ahead += 1
+        if self.sends_ahead > SENDS_AHEAD:
+            self.sync()
+
+    def receive(self, receive: Receive) -> None:
+        """Post a receive or a probe."""
+        self.network.receive(self, receive, self.clock)
+
+    def sync(self) -> None:
+        """Let the engine reach this clock. Whatever can see others' timing does this first."""
+        self.sends_ahead = 0
+        if self.queue.next_time() <= self.clock or self.queue.halted:
+            self.queue.schedule(self, self.clock)
+            self._suspend()
+        elif self.clock > self.queue.now:
+            self.queue.now = self.clock
+
+    def has_completed(self, operation: Operation) -> bool:
+        """Whether the operation is over by this clock; `sync` first."""
+        return operation.done and operation.time <= self.clock
+
+    def wait(self, operation: Operation) -> None:
+        self.expect(operation)
+        start = self._await(operation)
+        if self.network.observer is not None:
+            self.network.observer.waited(self, [operation], operation, start)
+        self.last = None
+
+    def wait_all(self, operations: list[Operation]) -> None:
+        if not operations:
+            return
+        for operation in operations:
+            self.expect(operation)
+        start = self._await(operations)
+        if self.network.observer is not None:
+            assert self.last is not None
+            self.network.observer.waited(self, operations, self.last, start)
+        self.last = None
+
+    def wait_any(self, operations: list[Operation]) -> list[int]:
+        """Wait for at least one; return the indices of those over by then, earliest first."""
+        self.sync()
+        start = self.clock
+        over = self._over(operations)
+        while not over:
+            alarm = Alarm(self.owner, self.queue)
+            for operation in operations:
+                if operation.done:
+                    alarm.notify(operation)
+                else:
+                    operation.waiter = alarm
+            self._stall(alarm, operations)
+            over = self._over(operations)
+        first = operations[over[0]]
+        self.owner.waiting += max(0.0, min(first.begun, self.clock) - start)
+        if self.network.observer is not None:
+            self.network.observer.waited(self, [first], first, start)
+        return over
+
+    def doze(self, until: float | None = None) -> None:
+        """Wait until a time, or until an envelope or a completion reaches this process.
+
+        Operations that are `done` already do not wake it, so cap `until` by their times.
+        """
+        alarm = Alarm(self.owner, self.queue)
+        if self.owner.dozers is None:
+            self.owner.dozers = []
+        self.owner.dozers = [other for other in self.owner.dozers if not other.done] + [alarm]
+        if until is not None:
+            self.queue.schedule(alarm, until)
+        start = self.clock
+        self._stall(alarm, alarm)
+        self.owner.waiting += self.clock - start
+        if self.network.observer is not None:
+            self.network.observer.waited(self, [alarm], alarm, start)
+
+    def _over(self, operations: list[Operation]) -> list[int]:
+        over = []
+        for index, operation in enumerate(operations):
+            if operation.done and operation.time <= self.clock:
+                over.append((operation.time, index))
+        return [index for _, index in sorted(over)]
+
+    def _occupy(self, seconds: float) -> float:
+        """Keep the processor busy, and return when that began."""
+        start = self.clock
+        hold = self.network.occupy(self, seconds)
+        if hold is not None:
+            self._stall(hold, hold)
+            start = max(start, self.clock - seconds)
+        return start
+
+    def _stall(self, hold: Operation, awaited: Operation | list[Operation]) -> None:
+        """Wait, with no accounting."""
+        self.expect(hold)
+        if self.pending:
+            self.awaited = awaited
+            self._suspend()
+            self.awaited = None
+        self.clock = max(self.clock, hold.time)
+        self.last = None
+
+    def _await(self, awaited: Operation | list[Operation]) -> float:
+        """Wait for all that is expected, and return when the wait began."""
+        start = self.clock
+        if self.pending:
+            self.awaited = awaited
+            self._suspend()
+            self.awaited = None
+        last = self.last
+        assert last is not None
+        if last.time > start:
+            self.clock = last.time
+            if last.begun > start:
+                self.owner.waiting += min(last.begun, last.time) - start
+        return start
+
+    def _suspend(self) -> None:
+        if not self.killed:
+            self.sends_ahead = 0
+            self.hub.switch()
+        if self.killed:
+            raise Killed
