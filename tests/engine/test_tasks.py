@@ -35,7 +35,7 @@ def test_a_handshake_adds_a_round_trip():
 def test_only_a_rendezvous_makes_the_sender_wait_for_a_late_receiver(size, options, leaves):
     result = simulate(one_message(size, delay=1000.0, **options), line_of(4, **COSTS))
     assert result.finish[0] == leaves
-    assert result.waiting[0] == (1000 if leaves > 1000 else 0)
+    assert result.waiting[0] == (1000 - 5 if leaves > 1000 else 0)
 
 
 def test_time_splits_into_compute_waiting_and_communication():

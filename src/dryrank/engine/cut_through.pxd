@@ -7,7 +7,6 @@ from dryrank.engine.network cimport Network
 from dryrank.machine.topologies.base cimport Topology
 
 
-@cython.final
 cdef class Flow(Event):
     cdef Network network
     cdef Message message

@@ -16,7 +16,6 @@ cdef class Share:
     cdef public Share next
 
 
-@cython.final
 cdef class Link(Event):
     cdef EventQueue queue
     cdef list heap

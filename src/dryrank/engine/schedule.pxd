@@ -45,7 +45,6 @@ cdef class Cursor(Actor):
     cdef void _combine(self)
 
 
-@cython.final
 cdef class Poster(Plan):
     cdef Cursor cursor
 
