@@ -77,16 +77,10 @@ def set_errhandler(handle: Handle, errhandler: Errhandler) -> None:
 
 
 def inherit_errhandler(old: Handle, new: Handle) -> None:
-    """Give a new object the handler of the one that it was made from."""
-    if (policy := attached(old).errhandler) is not None:
+    """Give a new object the handler of its origin, unless `mpi4py.rc.errors` names one."""
+    policy = attached(old).errhandler
+    if policy is not None and current().options.errors not in _BY_OPTION:
         attach(new).errhandler = policy
-
-
-def apply_option(handle: Handle) -> None:
-    """Give a new object the handler that `mpi4py.rc.errors` asks for, if it asks for one."""
-    chosen = _BY_OPTION.get(current().options.errors)
-    if chosen is not None and chosen._core is not _policy(handle):
-        attach(handle).errhandler = chosen._core
 
 
 def call_errhandler(handle: Handle, code: int) -> None:
@@ -114,5 +108,7 @@ def _require_usable(handle: Handle) -> None:
 
 
 def _policy(handle: Handle) -> _Policy:
-    policy: _Policy = attached(handle).errhandler or ERRORS_RETURN._core  # type: ignore[assignment]
+    standard = ERRORS_RETURN if handle._kind == "File" else ERRORS_ARE_FATAL
+    default = _BY_OPTION.get(current().options.errors, standard) if handle else ERRORS_RETURN
+    policy: _Policy = attached(handle).errhandler or default._core
     return policy

@@ -20,7 +20,6 @@ from dryrank.mpi.datatypes.datatype import Datatype, lend
 from dryrank.mpi.datatypes.predefined import BYTE
 from dryrank.mpi.errhandler import (
     Errhandler,
-    apply_option,
     call_errhandler,
     create_errhandler,
     get_errhandler,
@@ -67,7 +66,6 @@ class File(FileAccess):
             file = wrap(cls, _open(endpoint(expect(comm, Handle)), path, amode))
         file._core.hints = given
         inherit_errhandler(FILE_NULL, file)
-        apply_option(file)
         return file
 
     @call
