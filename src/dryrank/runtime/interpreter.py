@@ -1,0 +1,179 @@
+"""Makes this interpreter look like many processes, for the length of a `with` block."""
+
+import signal
+import sys
+import threading
+import time
+from _thread import get_ident
+from dataclasses import replace
+from types import FrameType, ModuleType
+from typing import Self
+
+from greenlet import getcurrent
+
+from dryrank.engine.engine import Engine
+from dryrank.engine.result import Finding, Severity
+from dryrank.engine.task import Killed, Task, running
+from dryrank.errors import InputError
+from dryrank.runtime import (
+    clocks,
+    libraries,
+    lifetime,
+    logs,
+    native,
+    posix,
+    randomness,
+    streams,
+    system,
+    threads,
+)
+from dryrank.runtime.compiler import Compiler, Transform
+from dryrank.runtime.environment import Environment
+from dryrank.runtime.host import Host
+from dryrank.runtime.importer import Importer
+from dryrank.runtime.modules import ModuleTable
+from dryrank.runtime.patches import Patches
+from dryrank.runtime.places import user_line
+from dryrank.runtime.polling import Polling
+from dryrank.runtime.process import PythonProcess, current, current_task
+from dryrank.runtime.program import Program
+
+POLL_LIMIT = 1_000_000
+WATCH_INTERVAL = 0.1  # of CPU time, between looks for a loop that spins on memory
+
+_in_use = threading.Lock()
+
+
+class Interpreter:
+    """`start` processes inside the block and run the engine there.
+
+    Leaving the block unwinds the tasks that still wait, and undoes every patch. `transform`
+    rewrites the syntax tree of each of the user's files.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        mpi: ModuleType,
+        *,
+        seed: int = 0,
+        transform: Transform | None = None,
+        poll_limit: int = POLL_LIMIT,
+    ) -> None:
+        if _in_use.locked():
+            raise InputError("a simulation is running already; one interpreter holds one at a time")
+        self.engine = engine
+        self.seed = seed
+        self.thread = get_ident()
+        self.epoch = float(int(time.time()))  # whole, so that differences round alike in each run
+        self.patches = Patches()
+        self.modules = ModuleTable(mpi)
+        self.importer = Importer(self.modules, self.patches)
+        self.compiler = Compiler(transform)
+        self.host = Host(self)
+        self.environment = Environment(engine.platform)
+        self.polling = Polling(self, poll_limit)
+        self.findings: list[Finding] = []  # complete once the block is left
+        self._warned: dict[str, tuple[int, set[int]]] = {}
+        self._programs: set[Program] = set()
+
+    def __enter__(self) -> Self:
+        try:
+            self._install(self.patches)
+        except BaseException:
+            self.patches.close()
+            raise
+        return self
+
+    def _install(self, patches: Patches) -> None:
+        patches.enter_context(_in_use)
+        patches.callback(self._list_ranks)
+        for part in (clocks, threads, randomness, logs, libraries, posix, native, lifetime):
+            part.install(patches)
+        for owner in (streams, self.environment, self.compiler, system):
+            owner.install(patches)
+        self.importer.install()
+        if self.engine.compute_scale:
+            libraries.leave_out_collections(patches)
+            self.limit_native_threads()
+        self._handle_signals()
+        self.modules.install(patches)
+
+    def __exit__(self, *exception: object) -> None:
+        with self.patches:
+            self.engine.close()
+
+    def start(
+        self, process: PythonProcess, program: Program, *, rank: int, size: int, at: float = 0.0
+    ) -> Task:
+        """Have a process of the engine's run a program. `rank` and `size` are the launcher's."""
+        if program not in self._programs:
+            self._programs.add(program)
+            if program.starts_afresh and len(self._programs) == 1:
+                self.host.step_aside(program.directory)
+        process.interpreter = self
+        process.program = program
+        process.launch_rank = rank
+        process.launch_size = size
+        process.main_module = program.main_module()
+        process.main = self.engine.spawn(process, lifetime.live, at)
+        return process.main
+
+    def warn(
+        self, kind: str, message: str, why: str = "", cure: str = "", severity: Severity = "warning"
+    ) -> None:
+        """Report, once for all the ranks, a way in which this run differs from a real one."""
+        process = current()
+        if message not in self._warned:
+            place = None if process is None else user_line()
+            self._warned[message] = (len(self.findings), set())
+            self.findings.append(
+                Finding(
+                    kind=kind,
+                    severity=severity,
+                    message=message,
+                    ranks=[] if process is None else [process.rank],
+                    places=[] if place is None else [place],
+                    why=why,
+                    cure=cure,
+                )
+            )
+        if process is not None:
+            self._warned[message][1].add(process.rank)
+
+    def _list_ranks(self) -> None:
+        for index, ranks in self._warned.values():
+            self.findings[index] = replace(self.findings[index], ranks=sorted(ranks))
+
+    def limit_native_threads(self) -> None:
+        """Work that BLAS hands to other threads would go unmeasured."""
+        if self.engine.compute_scale and "numpy" in sys.modules:
+            from threadpoolctl import threadpool_limits
+
+            self.patches.enter_context(threadpool_limits(1))
+
+    def _handle_signals(self) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            return
+        hub = getcurrent()
+
+        def interrupt(number: int, frame: FrameType | None) -> None:
+            # Leave the rank where it is, so that it cannot catch this and the report can place it.
+            if getcurrent() is hub or running.task is None or running.task.killed:
+                raise KeyboardInterrupt
+            hub.throw(KeyboardInterrupt)
+            raise Killed
+
+        def watch(number: int, frame: FrameType | None) -> None:
+            if frame is not None and current() is not None:
+                self.polling.look_for_memory_spin(current_task(), frame)
+
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            self.patches.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt)
+            )
+        if signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL:
+            previous = signal.signal(signal.SIGVTALRM, watch)
+            self.patches.callback(signal.signal, signal.SIGVTALRM, previous)
+            signal.setitimer(signal.ITIMER_VIRTUAL, WATCH_INTERVAL, WATCH_INTERVAL)
+            self.patches.callback(signal.setitimer, signal.ITIMER_VIRTUAL, 0)

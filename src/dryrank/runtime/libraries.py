@@ -1,0 +1,124 @@
+"""The standard library's other process-wide settings, and the garbage collector."""
+
+import gc
+import sys
+from time import thread_time
+from typing import Any
+
+from dryrank.runtime.patches import Function, Patches
+from dryrank.runtime.process import PythonProcess, Setting, current, current_task, entry, simulating
+
+# A full collection visits every rank's objects, so one by each rank would take quadratic time.
+MOST_RANKS_COLLECTED = 64
+
+
+def install(patches: Patches) -> None:
+    patches.when_imported("locale", _guard_locale)
+    patches.when_imported("socket", _guard_socket)
+    patches.when_imported("csv", _guard_csv)
+    patches.when_imported("asyncio.events", _guard_asyncio)
+    patches.when_imported("cProfile", _guard_profiler)
+    patches.when_imported("tracemalloc", _warn_of_tracemalloc)
+    _guard_collector(patches)
+
+
+def _guard_locale(patches: Patches, locale: Any) -> None:
+    real = locale._setlocale
+    setting = Setting("locale", lambda: real(locale.LC_ALL), lambda name: real(locale.LC_ALL, name))
+
+    def setlocale(process: PythonProcess, _: Function, category: int, name: Any = None) -> Any:
+        if name is not None:
+            process.own(setting)
+        return real(category, name)
+
+    patches.divert(locale, "_setlocale", setlocale)
+
+
+def _guard_socket(patches: Patches, socket: Any) -> None:
+    setting = Setting("socket timeout", socket.getdefaulttimeout, socket.setdefaulttimeout)
+    patches.guard(socket, "setdefaulttimeout", setting)
+
+
+def _guard_csv(patches: Patches, csv: Any) -> None:
+    setting = Setting("csv field size", csv.field_size_limit, csv.field_size_limit)
+    patches.guard(csv, "field_size_limit", setting)
+
+
+def _guard_asyncio(patches: Patches, events: Any) -> None:
+    loop = Setting("event loop", events._get_running_loop, events._set_running_loop)
+    hooks = Setting("generators", sys.get_asyncgen_hooks, lambda h: sys.set_asyncgen_hooks(*h))
+    patches.guard(events, "_set_running_loop", loop)
+    patches.guard(sys, "set_asyncgen_hooks", hooks)
+    policy = entry(vars(events), "_event_loop_policy", lambda _: None)
+    patches.guard(events, "get_event_loop_policy", policy)
+
+
+def _guard_profiler(patches: Patches, module: Any) -> None:
+    """Only one profiler can be enabled at a time."""
+    enable, disable = module.Profile.enable, module.Profile.disable
+    enabled: list[Any] = [None]
+
+    def switch_to(profiler: Any) -> None:
+        if enabled[0] is not None:
+            disable(enabled[0])
+        enabled[0] = profiler
+        if profiler is not None:
+            enable(profiler)
+
+    def start(process: PythonProcess, _: Function, profiler: Any, *__: Any, **___: Any) -> None:
+        process.interpreter.warn(
+            "shared-state",
+            "cProfile measures this computer, and sees MPI calls as dryrank's own code",
+            cure="run with --profile for costs in virtual time",
+        )
+        process.own(Setting("profiler", lambda: enabled[0], switch_to))
+        switch_to(profiler)
+
+    def stop(_: PythonProcess, __: Function, profiler: Any) -> None:
+        if enabled[0] is profiler:
+            switch_to(None)
+
+    patches.divert(module.Profile, "enable", start)
+    patches.divert(module.Profile, "disable", stop)
+
+
+def _warn_of_tracemalloc(patches: Patches, tracemalloc: Any) -> None:
+    def start(process: PythonProcess, real: Function, *args: Any) -> None:
+        process.interpreter.warn("shared-state", "tracemalloc counts the memory of all the ranks")
+        if not tracemalloc.is_tracing():
+            process.interpreter.patches.callback(tracemalloc.stop)
+        real(*args)
+
+    patches.divert(tracemalloc, "start", start)
+
+
+def _guard_collector(patches: Patches) -> None:
+    enable, disable, set_threshold = gc.enable, gc.disable, gc.set_threshold
+    enabled = Setting("gc", gc.isenabled, lambda on: enable() if on else disable())
+    patches.guard(gc, "enable", enabled)
+    patches.guard(gc, "disable", enabled)
+    thresholds = Setting("gc thresholds", gc.get_threshold, lambda old: set_threshold(*old))
+    patches.guard(gc, "set_threshold", thresholds)
+    patches.divert(gc, "collect", _collect)
+
+
+def _collect(process: PythonProcess, real: Function, generation: int = 2) -> Any:
+    crowded = len(process.interpreter.engine.processes) > MOST_RANKS_COLLECTED
+    with simulating():
+        return real(min(generation, 1) if crowded else generation)
+
+
+def leave_out_collections(patches: Patches) -> None:
+    """Do not measure a pass over everybody's objects as the compute of whoever set it off."""
+    started = 0.0
+
+    def on_collection(phase: str, _: dict[str, int]) -> None:
+        nonlocal started
+        if phase == "start":
+            started = thread_time()
+        elif current() is not None:
+            task = current_task()
+            task.mark += thread_time() - max(started, task.mark)
+
+    gc.callbacks.append(on_collection)
+    patches.callback(gc.callbacks.remove, on_collection)
