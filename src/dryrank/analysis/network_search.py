@@ -34,12 +34,8 @@ class Search:
         return one_way + one_way.T
 
     def degree(self) -> Metrics:
-        forwards = self.degrees > (1 if self.network.switches else 0)
-        forwards[self.nodes :] = True
-        return {
-            "degree": Metric(int(self.degrees.max())),
-            "cost": Metric(int((self.degrees[forwards] ** 2).sum())),
-        }
+        routers = self.degrees[self.nodes if self.network.switches else 0 :]
+        return {"degree": Metric(int(self.degrees.max())), "cost": Metric(int(routers @ routers))}
 
     @cached_property
     def _one_way(self) -> Any:
@@ -108,18 +104,38 @@ class Search:
 
     def symmetric(self) -> Metrics:
         """Whether some renumbering that keeps the links takes the first node to each other."""
-        if np.ptp(self.degrees[: self.nodes]):
-            return {"symmetric": Metric(False)}
-        if len(self.degrees) > MAX_SYMMETRY_VERTICES:
+        size = len(self.degrees)
+        # Colour each vertex by its neighbours' colours, until that tells no more of them apart.
+        colours, count = (np.arange(size) < self.nodes).astype(np.int64), 0
+        while colours.max() + 1 > count:
+            count = colours.max() + 1
+            own, passed = np.random.default_rng(0).integers(1 << 40, size=(2, count))
+            mixed = own[colours] + self.cables.astype(np.int64) @ passed[colours]
+            colours = np.unique(mixed, return_inverse=True)[1]
+            if np.ptp(colours[: self.nodes]):
+                return {"symmetric": Metric(False)}
+        if self.cables.nnz == 2 * (size - 1):  # In a tree, nothing else can tell them apart.
+            return {"symmetric": Metric(True)}
+        # Nodes on single links are left out, since the search would try all their orders.
+        first = self.nodes if self.degrees[0] == 1 else 0
+        if size - first > MAX_SYMMETRY_VERTICES:
             return {}
-        import networkx as nx
-
-        def seen_from(node: int) -> Any:
-            graph = nx.MultiGraph(zip(*(end.tolist() for end in self.ends), strict=True))
-            for vertex, distance in nx.shortest_path_length(graph, node).items():
-                graph.nodes[vertex]["place"] = (vertex < self.nodes, distance)
-            return graph
-
-        first, *others = map(seen_from, self._unlike_nodes[0])
-        alike = all(nx.vf2pp_is_isomorphic(first, other, "place") for other in others)
+        starts = [
+            self.cables.indices[self.cables.indptr[n]] if first else n
+            for n in self._unlike_nodes[0]
+        ]
+        alike = _look_alike(self.cables[first:, first:], colours[first:], np.array(starts) - first)
         return {"symmetric": Metric(alike)}
+
+
+def _look_alike(cables: Any, colours: NDArray[np.int64], starts: NDArray[np.int64]) -> bool:
+    import networkx as nx
+
+    def seen_from(start: int) -> Any:
+        graph = nx.from_scipy_sparse_array(cables.astype(int), True, nx.MultiGraph)
+        for vertex, distance in nx.shortest_path_length(graph, start).items():
+            graph.nodes[vertex]["place"] = (colours[vertex], distance)
+        return graph
+
+    first, *others = map(seen_from, starts.tolist())
+    return all(nx.vf2pp_is_isomorphic(first, other, "place") for other in others)

@@ -1,0 +1,91 @@
+import networkx as nx
+import pytest
+
+from dryrank.errors import InputError
+from dryrank.formats.dot import parse_dot
+from dryrank.formats.graphml import read_graphml
+
+
+def edges(text):
+    return [edge.source + edge.target for edge in parse_dot(text, "g.dot").edges]
+
+
+def test_dot_keeps_edges_inside_and_between_subgraphs():
+    text = "digraph { subgraph s { a -> b -> c; { d -> e } } {x y} -> {z} subgraph s {} -> t }"
+    assert edges(text) == ["ab", "bc", "de", "xz", "yz", "at", "bt", "ct", "dt", "et"]
+
+
+def test_dot_defaults_reach_only_what_follows_them_in_their_scope():
+    graph = parse_dot(
+        """Graph "g" { rankdir=LR; a
+        { NODE [cost=2] edge [size=1] b -- a [size=5, x="1" + "2"]; c -- a }
+        /* a comment
+        over lines */ d:port:n -- a // another
+        a [label=<<b>x</b>>][cost="say \\"3\\""]
+        }""",
+        "g.dot",
+    )
+    assert {name: tuple(node) for name, node in graph.nodes.items()} == {
+        "a": ({"label": "<b>x</b>", "cost": 'say "3"'}, 1),
+        "b": ({"cost": "2"}, 2),
+        "c": ({"cost": "2"}, 2),
+        "d": ({}, 4),
+    }
+    assert [edge.attributes for edge in graph.edges] == [
+        {"size": "5", "x": "12"},
+        {"size": "1"},
+        {},
+    ]
+
+
+def test_only_a_strict_graph_merges_repeated_edges():
+    assert edges("graph { 1--2; 2--1 }") == ["12", "21"]
+    assert edges("strict graph { 1--2; 2--1 }") == ["12"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", ":1: expected 'graph' or 'digraph'"),
+        ("graph {\na -> b }", ":2: expected '--', since this is a graph"),
+        ("graph {\na -- b\n", ":3: expected a node or '}', not the end"),
+        ('graph {\n\n"a -- b }', ":3: a quotation mark is never closed"),
+        ("graph { a } graph { b }", "one graph"),
+        ("graph " + "{" * 500, "nested past the limit"),
+    ],
+)
+def test_wrong_dot_names_its_line(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_dot(text, "g.dot")
+
+
+def test_graphml_that_networkx_wrote_reads_back(tmp_path):
+    written = nx.DiGraph([("a", "b", {"size": 8})], node_default={"cost": 1})
+    written.nodes["a"]["cost"] = 3
+    nx.write_graphml(written, tmp_path / "g.graphml")
+
+    graph = read_graphml(tmp_path / "g.graphml")
+
+    assert graph.directed
+    assert [node.attributes["cost"] for node in graph.nodes.values()] == ["3", "1"]
+    assert [edge[:3] for edge in graph.edges] == [("a", "b", {"size": "8"})]
+
+
+def test_graphml_keeps_edges_inside_nested_graphs(tmp_path):
+    inner = '<graph><node id="a"/><node id="b"/>\n<edge source="a" target="b"/></graph>'
+    (tmp_path / "g").write_text(f'<graphml><graph><node id="g">{inner}</node></graph></graphml>')
+    assert read_graphml(tmp_path / "g").edges == [("a", "b", {}, 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("<graphml>\n<graph>\n</graphml>", ":3: malformed XML: mismatched tag"),
+        ('<graphml><graph>\n<edge source="a" target="b"/></graph></graphml>', ":2: unknown node"),
+        ('<!DOCTYPE g [\n<!ENTITY e "text">]><graphml/>', ":2: XML entities are not supported"),
+    ],
+)
+def test_wrong_graphml_names_its_line(tmp_path, text, message):
+    (tmp_path / "g").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_graphml(tmp_path / "g")
