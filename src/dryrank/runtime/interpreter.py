@@ -1,11 +1,13 @@
 """Makes this interpreter look like many processes, for the length of a `with` block."""
 
+import os
 import signal
 import sys
 import threading
 import time
 from _thread import get_ident
 from dataclasses import replace
+from functools import partial
 from types import FrameType, ModuleType
 from typing import Self
 
@@ -104,7 +106,14 @@ class Interpreter:
             self.engine.close()
 
     def start(
-        self, process: PythonProcess, program: Program, *, rank: int, size: int, at: float = 0.0
+        self,
+        process: PythonProcess,
+        program: Program,
+        *,
+        rank: int,
+        size: int,
+        at: float = 0.0,
+        directory: str | None = None,
     ) -> Task:
         """Have a process of the engine's run a program. `rank` and `size` are the launcher's."""
         if program not in self._programs:
@@ -116,7 +125,8 @@ class Interpreter:
         process.launch_rank = rank
         process.launch_size = size
         process.main_module = program.main_module()
-        process.main = self.engine.spawn(process, lifetime.live, at)
+        body = lifetime.live if directory is None else partial(_live_in, directory)
+        process.main = self.engine.spawn(process, body, at)
         return process.main
 
     def warn(
@@ -177,3 +187,8 @@ class Interpreter:
             self.patches.callback(signal.signal, signal.SIGVTALRM, previous)
             signal.setitimer(signal.ITIMER_VIRTUAL, WATCH_INTERVAL, WATCH_INTERVAL)
             self.patches.callback(signal.setitimer, signal.ITIMER_VIRTUAL, 0)
+
+
+def _live_in(directory: str) -> None:
+    os.chdir(directory)
+    lifetime.live()

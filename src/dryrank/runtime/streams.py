@@ -134,6 +134,7 @@ def install(patches: Patches) -> None:
         patches.replace(sys, stream.attribute, stream)
         patches.replace(sys, f"__{stream.attribute}__", stream)
     flush_host()
+    patches.callback(flush_host)
     patches.divert(os, "dup2", _dup2)
     patches.divert(os, "close", _close)
     patches.divert(os, "fdopen", _fdopen)
