@@ -25,11 +25,11 @@ def indexed(old: TypeMap, blocklengths: Sequence[int], displacements: Sequence[i
 def struct(
     blocklengths: Sequence[int], displacements: Sequence[int], parts: Sequence[TypeMap]
 ) -> TypeMap:
-    """Blocks of any types, padded as a C compiler would."""
+    """Blocks of any types, padded as a C compiler would unless, as in MPICH, all are of one."""
     _require_counts(blocklengths)
     blocks = zip(displacements, blocklengths, parts, strict=True)
     made = TypeMap([(at, length, part.extent, part) for at, length, part in blocks])
-    if len(parts) > 1:
+    if len(set(parts)) > 1:
         made.extent += -made.extent % made.alignment
     return made
 
