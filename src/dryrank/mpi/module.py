@@ -6,7 +6,6 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from dryrank.mpi import constants
 from dryrank.mpi.errors import MPIError
 from dryrank.mpi.handle import CONSTANTS
 from dryrank.mpi.pickling import Pickle
@@ -20,6 +19,7 @@ PARTS = (
     "buffers.public",
     "comm.classes",
     "comm.ports",
+    "constants",
     "datatypes.datatype",
     "datatypes.predefined",
     "environment",
@@ -29,6 +29,7 @@ PARTS = (
     "group",
     "info",
     "io.file",
+    "io.view",
     "onesided.win",
     "op",
     "p2p.attached",
@@ -38,9 +39,8 @@ PARTS = (
     "requests",
     "session",
     "status",
-    "topology.cartesian",
-    "topology.graphs",
-    "topology.neighbors",
+    "topology.classes",
+    "topology.dims",
 )
 
 
@@ -83,8 +83,7 @@ def _names() -> dict[str, Any]:
     for value in names.values():
         if isinstance(value, type) and not value.__flags__ & _IMMUTABLE:
             value.__module__ = NAME
-    numbers = {name: value for name, value in vars(constants).items() if name.isupper()}
-    return {**numbers, **names, **CONSTANTS}
+    return names | CONSTANTS
 
 
 _IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE, which compiled classes have

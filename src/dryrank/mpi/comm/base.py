@@ -9,6 +9,7 @@ from dryrank.mpi.calls import call
 from dryrank.mpi.context import LARGEST_TAG, SELF, WORLD, Endpoint, endpoint
 from dryrank.mpi.errhandler import (
     Errhandler,
+    apply_option,
     call_errhandler,
     create_errhandler,
     get_errhandler,
@@ -51,6 +52,7 @@ def adopt(parent: Handle | None, cls: type[C], end: Endpoint | None) -> C:
     if end is not None:
         if parent is not None and rank.options.errors == "default":
             inherit_errhandler(parent, comm)
+        apply_option(comm)
         if rank.universe.observer is not None:
             rank.universe.observer.communicator_created(running(), end)
     return comm
