@@ -56,6 +56,8 @@ def fit_lines(
     for stop in range(1, len(points) + 1):
         choices = []
         for start in range(stop):
+            if start == 1 and len(points) > 4:
+                continue  # a first size that stands alone is the benchmark warming up
             piece = points[start:stop]
             candidates = [(1, fit_line(piece, least_intercept, usual_slope))]
             if other_slopes and len(piece) >= 3:

@@ -18,6 +18,7 @@ _PRESETS = Path(resolve.__file__).with_name("presets")
 _STATED = {
     "bandwidth": "bandwidth",
     "latency": "th",
+    "speed": "flops",
     "cores": "ranks_per_node",
     "local_bandwidth": "local_bandwidth",
     "local_latency": "local_latency",
@@ -73,8 +74,11 @@ class Machine:
         from dryrank.formats.placement_file import read_placement
 
         listed = read_placement(Path(rule))
-        topology = self._topology(max(listed[:ranks]) + 1)
-        node_of = placement.place_as_listed(listed, rule, ranks, per_node, topology.nodes)
+        try:
+            topology = self._topology(max(listed[:ranks]) + 1)
+        except InputError as error:
+            raise InputError(f"{rule} uses node {max(listed[:ranks])}: {error}") from None
+        node_of = placement.place_as_listed(listed, rule, ranks, per_node)
         resolve.check_size(topology, ranks, per_node)
         return topology, node_of
 
@@ -134,7 +138,10 @@ def _load_file(path: Path, loading: tuple[Path, ...]) -> Settings:
             changes[name] = _checked(name, changes[name], model, path.parent)
         except InputError as error:
             raise InputError(f"{file.place(name)}: {error}") from None
-    return _changed(settings, changes)
+    settings = _changed(settings, changes)
+    if settings.model == "links" and not settings.texts.keys() & {"bandwidth", "tw"}:
+        raise InputError(f'{path}: set bandwidth or tw, or start from a base = "cluster"')
+    return settings
 
 
 def _changed(settings: Settings, changes: dict[str, str]) -> Settings:
@@ -144,10 +151,14 @@ def _changed(settings: Settings, changes: dict[str, str]) -> Settings:
         return settings.replace(changes)
     from dryrank.formats.network_file import read_network
 
-    stated = read_network(topology).settings
-    keys = {_STATED[name]: value for name, value in stated.items() if name in _STATED}
+    _, stated, omissions = read_network(topology)
+    keys: dict[str, object] = {
+        _STATED[name]: value for name, value in stated.items() if name in _STATED
+    }
     if "half_duplex" in stated:
         keys["duplex"] = "half" if stated["half_duplex"] else "full"
+    if omissions:
+        keys["caveat"] = "; ".join(omissions)
     return settings.replace(_texts(keys) | changes)
 
 

@@ -6,29 +6,55 @@ from dryrank.engine.messages cimport Message
 from dryrank.engine.network cimport Network
 from dryrank.machine.topologies.base cimport Topology
 
+cdef class CutThrough
+
 
 cdef class Flow(Event):
-    cdef Network network
-    cdef Message message
+    cdef readonly CutThrough network
+    cdef readonly Message message
+    cdef readonly double work, delay
     cdef Share shares
 
+    cpdef void prepare(self, CutThrough network, Message message)
     @cython.locals(slowest=Share, share=Share, following=Share, link=Link, latest=double)
     cpdef void fire(self)
+    @cython.locals(network=CutThrough)
+    cpdef void finish(self)
 
 
 cdef class CutThrough(Network):
-    cdef Topology topology
-    cdef double th, tw, local_latency, local_tw
-    cdef long long[::1] route
-    cdef int routed_from, routed_to, hops
-    cdef long long ports
+    cdef readonly Topology topology
+    cdef readonly double th, flight, message_gap
+    cdef double tw, local_latency, local_tw, memory_tw
+    cdef bint equal_hops
+    cdef int regimes
+    cdef long long[::1] regime_sizes, route
+    cdef double[::1] extra_latencies, efficiencies
+    cdef int routed_from, routed_to, hops, ranks
+    cdef object wiring
+    cdef long long first_channel, injection, ejection, memory
     cdef list table
     cdef dict overflow
 
+    @cython.locals(source=int, target=int, hops=int, hop=int, length=double)
     cpdef double latency(self, Message message) except -1
-    @cython.locals(flow=Flow, source=int, target=int, hop=int, tw=double)
     cpdef void move(self, Message message)
-    @cython.locals(source=int, target=int)
-    cdef int _find_route(self, Message message) except -1
+    @cython.locals(flow=Flow, hop=int, least=double)
+    cpdef void cross(self, Message message)
+    cpdef long long wire_size(self, Message message) except -1
+    @cython.locals(least=double, regime=int, efficiency=double)
+    cpdef double weigh(self, Flow flow) except -1
+    @cython.locals(number=cython.longlong)
+    cpdef double inject(self, Flow flow) except -1
+    @cython.locals(number=cython.longlong)
+    cpdef double eject(self, Flow flow) except -1
+    cpdef double enter(self, Flow flow, long long channel) except -1
+    @cython.locals(flow=Flow, least=double, number=cython.longlong)
+    cdef void _copy(self, Message message)
+    cdef int _find_route(self, int source, int target) except -1
+    @cython.final
+    @cython.locals(link=Link)
+    cdef Link _link(self, long long number)
+    @cython.final
     @cython.locals(link=Link, share=Share)
-    cdef double _join(self, Flow flow, long long number) except -1
+    cdef double _join(self, Flow flow, long long number, double work) except -1

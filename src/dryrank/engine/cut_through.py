@@ -9,17 +9,21 @@ from dryrank.engine.links import Link, Share
 from dryrank.engine.messages import Message
 from dryrank.engine.network import Network
 from dryrank.engine.observer import Observer
+from dryrank.engine.wiring import EJECTION, INJECTION, MEMORY, Wiring
 from dryrank.machine.platform import Platform
 
-LONGEST_TABLE = 1 << 24  # a complete graph has more channels than a list should hold
+LONGEST_TABLE = 1 << 22  # a complete graph has more channels than a list should hold
 
 
 class Flow(Event):
     """A message's bytes on their links. It fires whenever it may be done on all of them."""
 
-    network: Network
-    message: Message
-    shares: Share | None
+    def prepare(self, network: "CutThrough", message: Message) -> None:
+        self.network = network
+        self.message = message
+        self.shares: Share | None = None
+        self.work = 0.0  # seconds on an idle link of the machine's own rate
+        self.delay = 0.0  # of the last byte, on top of the message's latency
 
     def fire(self) -> None:
         slowest = None
@@ -39,10 +43,15 @@ class Flow(Event):
                     slowest, latest = share, link.estimate(share)
             share = following
         if slowest is None:
-            self.network.moved(self.message, self.network.queue.now + self.message.latency)
+            self.finish()
         else:
             assert slowest.link is not None
             slowest.link.watch(slowest, self)
+
+    def finish(self) -> None:
+        """Every link has served the flow."""
+        network = self.network
+        network.moved(self.message, network.queue.now + self.message.latency + self.delay)
 
 
 class CutThrough(Network):
@@ -59,64 +68,137 @@ class CutThrough(Network):
         self.topology = platform.topology
         self.th = platform.th
         self.tw = platform.tw
+        self.flight = platform.latency
+        self.message_gap = platform.message_gap
         self.local_latency = platform.local_latency
         self.local_tw = platform.local_tw
+        self.memory_tw = platform.memory_tw
+        self.regimes = len(platform.regimes)
+        self.regime_sizes = array("q", [regime.size for regime in platform.regimes])
+        self.extra_latencies = array("d", [regime.extra_latency for regime in platform.regimes])
+        self.efficiencies = array("d", [regime.efficiency for regime in platform.regimes])
         self.route = array("q", bytes(8 * (self.topology.longest_route + 1)))
         self.routed_from = self.routed_to = self.hops = -1
-        # Each node's injection and ejection port, and then the topology's channels.
-        self.ports = 2 * self.topology.nodes
+        self.wiring = Wiring(platform, queue)
+        self.equal_hops = self.wiring.equal_hops
+        self.ranks = platform.ranks
+        self.first_channel = self.wiring.first_channel
+        self.injection = self.wiring.first_node + INJECTION
+        self.ejection = self.wiring.first_node + EJECTION
+        self.memory = self.wiring.first_node + MEMORY
         self.table: list[Link | None] = [None] * min(
-            self.ports + self.topology.channels, LONGEST_TABLE
+            self.first_channel + self.topology.channels, LONGEST_TABLE
         )
         self.overflow: dict[int, Link] = {}
 
     def latency(self, message: Message) -> float:
-        if message.owner.node == message.target.node:
+        source, target = message.owner.node, message.target.node
+        if source == target:
             return self.local_latency
-        return self.th * self._find_route(message)
+        if not self.th:
+            return self.flight
+        hops = self._find_route(source, target)
+        if self.equal_hops:
+            return self.flight + self.th * hops
+        length = 0.0
+        for hop in range(hops):
+            length += self.topology.length(self.route[hop])
+        return self.flight + self.th * length
 
     def move(self, message: Message) -> None:
+        if message.owner.node == message.target.node:
+            self._copy(message)
+        else:
+            self.cross(message)
+
+    def cross(self, message: Message) -> None:
+        """Move a message between two nodes."""
         flow = Flow.__new__(Flow)
-        flow.network = self
-        flow.message = message
-        flow.shares = None
-        source, target = message.owner.node, message.target.node
-        tw = 0.0
-        if source == target:
-            tw = self.local_tw
-        elif message.size and self.tw:
-            tw = max(self._join(flow, 2 * source), self._join(flow, 2 * target + 1))
-            for hop in range(self._find_route(message)):
-                tw = max(tw, self._join(flow, self.ports + self.route[hop]))
+        flow.prepare(self, message)
+        least = self.weigh(flow)
+        if flow.work or self.message_gap:
+            least = max(least, self.inject(flow), self.eject(flow))
+        if flow.work:
+            for hop in range(self._find_route(message.owner.node, message.target.node)):
+                least = max(least, self.enter(flow, self.route[hop]))
         # With no contention this is the only event, and the links are tidied when next used.
-        self.queue.schedule(flow, self.queue.now + message.size * tw)
+        self.queue.schedule(flow, self.queue.now + least)
+
+    def wire_size(self, message: Message) -> int:
+        return message.size
+
+    def weigh(self, flow: Flow) -> float:
+        """Set the flow's work and delay; return the time that the library needs at least."""
+        flow.work = self.wire_size(flow.message) * self.tw
+        flow.delay = least = 0.0
+        regime = self.regimes - 1
+        while regime >= 0 and self.regime_sizes[regime] > flow.message.size:
+            regime -= 1
+        if regime >= 0:
+            flow.delay = self.extra_latencies[regime]
+            efficiency = self.efficiencies[regime]
+            if efficiency < 1:
+                least = flow.work / efficiency  # which leaves the rest of the link to others
+            else:
+                flow.work /= efficiency
+        # A lone message's time on the ports is part of the latency, as a benchmark measures it.
+        flow.delay -= min(self.flight, max(0.0, self.message_gap - max(least, flow.work)))
+        return least
+
+    def inject(self, flow: Flow) -> float:
+        """Put the flow on its sender's port. Like the next two, return its time if alone."""
+        number = self.injection + 3 * flow.message.owner.node
+        return self._join(flow, number, max(flow.work, self.message_gap))
+
+    def eject(self, flow: Flow) -> float:
+        number = self.ejection + 3 * flow.message.target.node
+        return self._join(flow, number, max(flow.work, self.message_gap))
+
+    def enter(self, flow: Flow, channel: int) -> float:
+        return self._join(flow, self.first_channel + channel, flow.work)
+
+    def links_between(self, source: int, target: int) -> list[Link]:
+        """The ports and links of a route."""
+        links = [self._link(self.injection + 3 * source), self._link(self.ejection + 3 * target)]
+        for hop in range(self._find_route(source, target)):
+            links.append(self._link(self.first_channel + self.route[hop]))
+        return links
 
     def channel_loads(self) -> dict[int, int]:
-        links = [*enumerate(self.table), *self.overflow.items()]
-        return {
-            number - self.ports: link.carried
-            for number, link in links
-            if link is not None and number >= self.ports
-        }
+        return self.wiring.channel_loads()
 
-    def _find_route(self, message: Message) -> int:
-        source, target = message.owner.node, message.target.node
+    def _copy(self, message: Message) -> None:
+        """Inside a node the receiver copies the bytes, through memory that the node shares."""
+        flow = Flow.__new__(Flow)
+        flow.prepare(self, message)
+        least = 0.0
+        if message.size:
+            least = self._join(flow, message.target.rank % self.ranks, message.size * self.local_tw)
+        if message.size and self.memory_tw:
+            number = self.memory + 3 * message.target.node
+            least = max(least, self._join(flow, number, message.size * self.memory_tw))
+        self.queue.schedule(flow, self.queue.now + least)
+
+    def _find_route(self, source: int, target: int) -> int:
         if source != self.routed_from or target != self.routed_to:
             self.routed_from, self.routed_to = source, target
             self.hops = self.topology.route(source, target, self.route)
         return self.hops
 
-    def _join(self, flow: Flow, number: int) -> float:
-        """Put the flow on a link, and return the link's time per byte."""
+    def _link(self, number: int) -> Link:
         link = self.table[number] if number < len(self.table) else self.overflow.get(number)
         if link is None:
-            width = self.topology.width(number - self.ports) if number >= self.ports else 1.0
-            link = Link(self.queue, self.tw / width)
+            link = self.wiring.link(number)
             if number < len(self.table):
                 self.table[number] = link
             else:
                 self.overflow[number] = link
-        share = link.join(flow.message.size)
+        return link
+
+    def _join(self, flow: Flow, number: int, work: float) -> float:
+        link = self._link(number)
+        link.carried += flow.message.size
+        share = link.join(work)
         share.next = flow.shares
         flow.shares = share
-        return link.tw
+        return link.alone(share)

@@ -19,17 +19,18 @@ cdef class Share:
 cdef class Link(Event):
     cdef EventQueue queue
     cdef list heap
-    cdef readonly double tw
-    cdef double served, updated, due
-    cdef readonly long long carried
+    cdef readonly double slowness
+    cdef double served, updated, due, burst, credit
+    cdef public long long carried
     cdef readonly int count
     cdef int watchers
 
-    @cython.locals(share=Share)
-    cpdef Share join(self, long long size)
+    @cython.locals(share=Share, free=double)
+    cpdef Share join(self, double work)
     @cython.locals(now=double, time=double, first=Share)
     cpdef void catch_up(self)
     cpdef double estimate(self, Share share) noexcept
+    cpdef double alone(self, Share share) noexcept
     cpdef void watch(self, Share share, Event watcher)
     cpdef void fire(self)
     @cython.locals(time=double)

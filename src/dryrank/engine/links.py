@@ -1,9 +1,10 @@
 # cython: boundscheck=False, wraparound=False, cdivision=True
 """A link that shares its rate equally among the messages on it.
 
-`served` counts the bytes that each of them has been given, so a message that joins is done when
-that count has grown by its size. Joining and leaving touch only this link, and the link is an
-event only while some message has nothing else left to wait for.
+Work is measured in seconds on an idle link of the machine's own rate. `served` counts the work
+that each message has been given, so one that joins is done when that count has grown by its work.
+Joining and leaving touch only this link, and the link is an event only while some message has
+nothing else left to wait for.
 """
 
 from math import inf
@@ -21,10 +22,11 @@ class Share:
 
 
 class Link(Event):
-    def __init__(self, queue: EventQueue, tw: float) -> None:
+    def __init__(self, queue: EventQueue, slowness: float, burst: float) -> None:
         self.queue = queue
-        self.tw = tw
-        self.carried = 0
+        self.slowness = slowness
+        self.burst = self.credit = burst  # work that a rest earns, and that then takes no time
+        self.carried = 0  # bytes
         self.served = 0.0
         self.updated = 0.0
         self.count = 0
@@ -32,12 +34,15 @@ class Link(Event):
         self.watchers = 0
         self.due = inf
 
-    def join(self, size: int) -> Share:
+    def join(self, work: float) -> Share:
         self.catch_up()
-        self.carried += size
+        if self.credit:
+            free = min(self.credit, work)
+            self.credit -= free
+            work -= free
         share = Share.__new__(Share)
         share.link = self
-        share.goal = self.served + size
+        share.goal = self.served + work
         share.watcher = share.next = None
         if self.count == len(self.heap):
             self.heap.append(None)
@@ -52,7 +57,7 @@ class Link(Event):
             first = self._at(0)
             time = self.estimate(first)
             if time > now:
-                self.served += (now - self.updated) / (self.count * self.tw)
+                self.served += (now - self.updated) / (self.count * self.slowness)
                 break
             self.served, self.updated = first.goal, time
             self._remove_first()
@@ -63,11 +68,17 @@ class Link(Event):
                 first.watcher = None
         else:
             self.served = 0.0  # keeps a lone message's time free of rounding
+            if self.burst:
+                self.credit = min(self.burst, self.credit + (now - self.updated) / self.slowness)
         self.updated = now
 
     def estimate(self, share: Share) -> float:
         """When the share is done if none joins or leaves; exact for the first."""
-        return self.updated + (share.goal - self.served) * self.count * self.tw
+        return self.updated + (share.goal - self.served) * self.count * self.slowness
+
+    def alone(self, share: Share) -> float:
+        """How long the share would take from now with the link to itself."""
+        return (share.goal - self.served) * self.slowness
 
     def watch(self, share: Share, watcher: Event) -> None:
         """Fire the watcher when the share is done."""

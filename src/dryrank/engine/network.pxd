@@ -13,6 +13,7 @@ cdef class Network(Carrier):
     cdef readonly EventQueue queue
     cdef readonly object platform, observer, chooser
     cdef readonly double ts, receive_overhead, call_overhead, combine
+    cdef double local_ts, local_receive_overhead, copy
     cdef readonly long long eager_limit, messages, bytes
     cdef readonly bint handshake, holds_sender
 
@@ -20,6 +21,9 @@ cdef class Network(Carrier):
     cpdef void move(self, Message message)
     cpdef Operation occupy(self, Actor actor, double seconds)
     cpdef Operation send(self, Actor actor, Message message)
+    @cython.locals(ts=double)
+    cpdef double overhead(self, Message message) except -1
+    cpdef bint leaves_at_once(self, Message message) except -1
     cpdef void admit(self, Actor actor, Message message)
     cpdef void reply(self, Message message, double time)
     cpdef void receive(self, Actor actor, Receive receive, double time)
@@ -30,7 +34,7 @@ cdef class Network(Carrier):
     cpdef void match(self, Message message, Receive receive)
     @cython.locals(receive=Receive)
     cpdef void moved(self, Message message, double arrival)
-    @cython.locals(time=double, target=Process)
+    @cython.locals(time=double, target=Process, local=bint, overhead=double)
     cpdef void deliver(self, Message message, Receive receive)
     cdef void _count(self, Message message, double time)
     @cython.locals(time=double, sender=Process)

@@ -44,11 +44,15 @@ class Network(Carrier):
         self.chooser = chooser
         self.ts = platform.ts
         self.receive_overhead = platform.receive_overhead
+        local = platform.local_overhead
+        self.local_ts = self.ts if local is None else local
+        self.local_receive_overhead = self.receive_overhead if local is None else local
+        self.copy = platform.copy
         self.call_overhead = platform.call_overhead
         self.combine = platform.combine
         self.eager_limit = platform.eager_limit
         self.handshake = platform.handshake
-        self.holds_sender = platform.holds_sender
+        self.holds_sender = platform.holds_sender or not platform.offload
         self.messages = 0
         self.bytes = 0
 
@@ -74,13 +78,22 @@ class Network(Carrier):
 
     def send(self, actor: Actor, message: Message) -> Operation | None:
         self.admit(actor, message)
-        actor.clock += self.ts
+        actor.clock += self.overhead(message)
         self.queue.schedule(message, actor.clock)
-        if message.mode == BUFFERED or (
-            message.eager and message.mode == STANDARD and not self.holds_sender
-        ):
+        if self.leaves_at_once(message):
             message.complete(actor.clock)
         return None
+
+    def overhead(self, message: Message) -> float:
+        """How long the sender is busy before the message departs."""
+        ts = self.local_ts if message.owner.node == message.target.node else self.ts
+        return ts + message.size * self.copy if message.eager else ts
+
+    def leaves_at_once(self, message: Message) -> bool:
+        """Whether the send is complete as soon as it departs."""
+        return message.mode == BUFFERED or (
+            message.eager and message.mode == STANDARD and not self.holds_sender
+        )
 
     def admit(self, actor: Actor, message: Message) -> None:
         """Choose the message's protocol, and count it."""
@@ -172,9 +185,11 @@ class Network(Carrier):
 
     def deliver(self, message: Message, receive: Receive) -> None:
         time = max(message.arrival, receive.posted, self.queue.now)
-        if self.receive_overhead:
-            target = receive.owner
-            time = target.receiver_free = max(time, target.receiver_free) + self.receive_overhead
+        target = receive.owner
+        local = message.owner.node == target.node
+        overhead = self.local_receive_overhead if local else self.receive_overhead
+        if overhead:
+            time = target.receiver_free = max(time, target.receiver_free) + overhead
         receive.complete(time)
 
     def _count(self, message: Message, time: float) -> None:

@@ -1,9 +1,24 @@
 """Which model carries a machine's messages."""
 
+from math import inf
+
 from dryrank.engine.cut_through import CutThrough
 from dryrank.engine.network import Network
+from dryrank.engine.protocols import FiniteBuffers, NoOffload
+from dryrank.engine.switching import Circuits, Packets, StoreAndForward
 from dryrank.machine.platform import Platform
+
+_SWITCHING = {
+    "cut-through": CutThrough,
+    "store-and-forward": StoreAndForward,
+    "packet": Packets,
+    "circuit": Circuits,
+}
 
 
 def network_model(platform: Platform) -> type[Network]:
-    return CutThrough
+    """The switching's class, behind one for each thing the machine lacks: only it pays for them."""
+    model = _SWITCHING[platform.switching]
+    lacks = {FiniteBuffers: platform.buffer_space < inf, NoOffload: not platform.offload}
+    limits = [limit for limit, applies in lacks.items() if applies]
+    return type(model.__name__, (*limits, model), {}) if limits else model

@@ -73,12 +73,14 @@ WORD = Kind(_word)
 KEYS = {
     "description": Key(Kind(str), "what the machine is", MODELS),
     "source": Key(Kind(str), "where its figures come from", MODELS),
+    "caveat": Key(Kind(str), "what the model leaves out; shown with each run", MODELS),
     "model": Key(_choice(*MODELS), "how messages are timed", MODELS),
     # Nodes
     "topology": Key(WORD, "the network: a topology or a file"),
     "ranks_per_node": Key(COUNT, "ranks that share a node", MODELS),
     "cores_per_rank": Key(COUNT, "cores that a rank's threads share", MODELS),
     "placement": Key(WORD, "block, cyclic, random, or a file with each rank's node", MODELS),
+    "flops": Key(Kind(units.parse_flops, "flop/s"), "a rank's speed, for traces in flops", MODELS),
     # Links
     "ts": Key(TIME, "start-up time, which holds the sender"),
     "th": Key(TIME, "time for each hop"),

@@ -32,18 +32,10 @@ def place(rule: str, ranks: int, per_node: int, nodes: int, seed: int) -> "array
     return node_of
 
 
-def place_as_listed(
-    listed: Sequence[int], origin: str, ranks: int, per_node: int, nodes: int
-) -> "array[int]":
+def place_as_listed(listed: Sequence[int], origin: str, ranks: int, per_node: int) -> "array[int]":
     """The first `ranks` entries of a placement file, if the machine can hold them."""
     if len(listed) < ranks:
         raise InputError(f"{origin} places {len(listed):,} ranks, but the run has {ranks:,}")
-    for rank in range(ranks):
-        if listed[rank] >= nodes:
-            raise InputError(
-                f"{origin} puts rank {rank} on node {listed[rank]}, "
-                f"but the network's nodes are 0 to {nodes - 1}"
-            )
     [(node, load)] = Counter(listed[:ranks]).most_common(1)
     if load > per_node:
         raise InputError(

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 from dryrank.machine.topologies.base import Topology
 
@@ -60,7 +61,7 @@ class Platform:
     message_gap: float = 0.0  # the least time that a message takes on a node's port
     burst: int = 0  # bytes that a rested link passes at once
     memory_tw: float = 0.0  # per byte, shared by all messages inside a node
-    buffer_space: int | None = None  # eager bytes that a receiver holds; None is no limit
+    buffer_space: float = inf  # eager bytes that a receiver holds
     copy: float = 0.0  # per byte of an eager message, which holds the sender
     offload: bool = True  # whether data moves while the CPUs work
     regimes: tuple[Regime, ...] = ()  # by ascending size
@@ -69,6 +70,7 @@ class Platform:
     speed_of: "array[float] | None" = None  # by rank, if nodes differ; divides compute time
 
     cores_per_rank: int = 1
+    flops: float = 1e9  # a rank's speed, for work that is given in flops
     file_latency: float = 0.0
     file_tw: float = 0.0  # per byte, shared by all ranks
 

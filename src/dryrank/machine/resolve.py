@@ -16,7 +16,7 @@ _PLAIN = (
     *("model", "ts", "th", "latency", "receive_overhead", "call_overhead", "handshake", "combine"),
     *("local_latency", "switching", "packet_size", "packet_header", "packet_tw", "burst"),
     *("uplink_speed", "buffer_space", "offload", "cores_per_rank", "file_latency", "library"),
-    *("holds_sender", "local_overhead", "copy"),
+    *("holds_sender", "local_overhead", "copy", "flops"),
 )
 
 
@@ -48,6 +48,7 @@ def build_platform(
     tw = get("tw", _inverse(get("bandwidth")))
     used = len(set(node_of))
     network = f" of {topology.name}" if settings.model == "links" else ""
+    caveat = f" ({get('caveat')})" if get("caveat") else ""
     return Platform(
         ranks=len(node_of),
         topology=topology,
@@ -65,7 +66,7 @@ def build_platform(
         speed_of=_rank_speeds(_by_nodes(settings, "node_speeds", topology), node_of),
         collectives=settings.table("collectives"),
         description=_describe(name, settings, topology, used),
-        summary=f"{name}: {used:,} node{'s' * (used > 1)}{network}",
+        summary=f"{name}: {used:,} node{'s' * (used > 1)}{network}{caveat}",
         **{key: get(key) for key in _PLAIN if key in settings.texts},
     )
 

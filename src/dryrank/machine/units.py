@@ -41,8 +41,11 @@ _PER_BYTE = _Dimension(
 _FREQUENCY = _Dimension(
     "count per second", "8M/s", {f"{prefix}/s": _PREFIXES[prefix] for prefix in _DECIMAL}
 )
+_FLOPS = _Dimension(
+    "compute speed", "10Gflop/s", {f"{prefix}flop/s": _PREFIXES[prefix] for prefix in _DECIMAL}
+)
 _NUMBER = _Dimension("plain number", "2", {"": Decimal(1)})
-_DIMENSIONS = (_TIME, _SIZE, _RATE, _PER_BYTE, _FREQUENCY)
+_DIMENSIONS = (_TIME, _SIZE, _RATE, _PER_BYTE, _FREQUENCY, _FLOPS)
 
 
 def parse_time(text: str) -> float:
@@ -71,6 +74,11 @@ def parse_rate(text: str) -> float:
 def parse_frequency(text: str) -> float:
     """Events a second, from `8M/s`."""
     return _positive(text, _FREQUENCY)
+
+
+def parse_flops(text: str) -> float:
+    """Floating-point operations a second, from `10Gflop/s`."""
+    return _positive(text, _FLOPS)
 
 
 def parse_factor(text: str) -> float:
