@@ -38,4 +38,4 @@ cdef class Network(Carrier):
     cpdef void deliver(self, Message message, Receive receive)
     cdef void _count(self, Message message, double time)
     @cython.locals(time=double, sender=Process)
-    cdef void _depart(self, Message message)
+    cpdef void depart(self, Message message)

@@ -142,7 +142,7 @@ class Network(Carrier):
 
     def advance(self, message: Message) -> None:
         if message.stage == DEPART:
-            self._depart(message)
+            self.depart(message)
         elif message.stage == ANNOUNCE:
             self.announce(message)
         else:
@@ -192,13 +192,8 @@ class Network(Carrier):
             time = target.receiver_free = max(time, target.receiver_free) + overhead
         receive.complete(time)
 
-    def _count(self, message: Message, time: float) -> None:
-        message.carrier = self
-        message.posted = message.begun = time
-        self.messages += 1
-        self.bytes += message.size
-
-    def _depart(self, message: Message) -> None:
+    def depart(self, message: Message) -> None:
+        """Send the envelope now, and the bytes too if they are eager."""
         message.latency = self.latency(message)
         if message.eager:
             self.move(message)
@@ -213,3 +208,9 @@ class Network(Carrier):
         sender.last_envelope = max(sender.last_envelope, time)
         message.stage = ANNOUNCE
         self.queue.schedule(message, time)
+
+    def _count(self, message: Message, time: float) -> None:
+        message.carrier = self
+        message.posted = message.begun = time
+        self.messages += 1
+        self.bytes += message.size

@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from dryrank.engine.actors import Actor, Operation, Process
 from dryrank.engine.events import Event, EventQueue
 from dryrank.engine.messages import STANDARD, TAKE, Envelope, Message, Receive
-from dryrank.engine.network import DEPART, Network
+from dryrank.engine.network import Network
 
 
 class Call(Event):
@@ -41,14 +41,14 @@ class FiniteBuffers(Network):
         # Whether there is room is known only when the engine reaches the send.
         return message.mode != STANDARD and super().leaves_at_once(message)
 
-    def advance(self, message: Message) -> None:
-        if message.stage == DEPART and message.mode == STANDARD and message.eager:
+    def depart(self, message: Message) -> None:
+        if message.mode == STANDARD and message.eager:
             buffer = self.buffers[message.target]
             if buffer.stalled or not self._hold(buffer, message):
                 message.eager = False
                 if message.size <= self.platform.buffer_space:
                     buffer.stalled[message] = None
-        super().advance(message)
+        super().depart(message)
 
     def match(self, message: Message, receive: Receive) -> None:
         if receive.kind == TAKE and receive.posted > self.queue.now:
