@@ -3,7 +3,6 @@
 from dryrank.mpi import constants as c
 from dryrank.mpi.attributes import forget
 from dryrank.mpi.context import Endpoint
-from dryrank.mpi.errhandler import apply_option
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import CONSTANTS
 from dryrank.mpi.info import Info
@@ -50,9 +49,6 @@ def initialize(thread_level: int) -> None:
     rank.thread_level = thread_level
     world = rank.job.world
     rank.world = Endpoint(world, world.group.rank_of(rank.number), rank)
-    if rank.options.errors != "exception":
-        apply_option(CONSTANTS["COMM_SELF"])
-        apply_option(CONSTANTS["COMM_WORLD"])
     if task is not rank.main:
         rank.own(MainThread)
 

@@ -53,6 +53,11 @@ def start_job(universe: Universe, applications: Sequence[Application], at: float
             engine.add(process)
             process.enrol(universe, job)
             universe.interpreter.start(
-                process, application.program, rank=process.number - first, size=stop - first, at=at
+                process,
+                application.program,
+                rank=process.number - first,
+                size=stop - first,
+                at=at,
+                directory=application.directory,
             )
     return job

@@ -13,7 +13,8 @@ from dryrank.mpi.jobs import Application, start_job
 from dryrank.mpi.module import mpi_module
 from dryrank.mpi.observer import MPIObserver
 from dryrank.mpi.state import Universe
-from dryrank.runtime.interpreter import Interpreter
+from dryrank.runtime.compiler import Transform
+from dryrank.runtime.interpreter import POLL_LIMIT, Interpreter
 from dryrank.runtime.program import Program
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
@@ -35,7 +36,8 @@ def launch(
     observer: Observer | None = None,
     chooser: Chooser | None = None,
     *,
-    transform: Any = None,
+    transform: Transform | None = None,
+    poll_limit: int = POLL_LIMIT,
     heartbeat: Callable[[Engine], None] | None = None,
     examine: Callable[[Universe], list[Finding]] | None = None,
 ) -> Result:
@@ -47,7 +49,10 @@ def launch(
     engine = Engine(platform, compute_scale=compute, seed=seed, observer=observer, chooser=chooser)
     if heartbeat is not None:
         engine.heartbeat = partial(heartbeat, engine)
-    with Interpreter(engine, mpi_module(), seed=seed, transform=transform) as interpreter:
+    interpreter = Interpreter(
+        engine, mpi_module(), seed=seed, transform=transform, poll_limit=poll_limit
+    )
+    with interpreter:
         watcher = observer if isinstance(observer, MPIObserver) else None
         universe = Universe(engine, interpreter, watcher)
         try:
@@ -56,7 +61,8 @@ def launch(
         except KeyboardInterrupt:
             universe.interrupted = True
         result = _result(universe)
-        result.findings = [*(examine(universe) if examine else ()), *interpreter.findings]
+        result.findings = examine(universe) if examine else []
+    result.findings += interpreter.findings
     if universe.interrupted:
         raise Interrupted(result)
     return result

@@ -1,6 +1,5 @@
 """The private functions of `mpi4py.MPI` that its pure-Python parts, and other libraries, call."""
 
-import threading
 from collections.abc import Hashable
 from typing import Any
 
@@ -10,6 +9,7 @@ from dryrank.mpi.comm.classes import Comm, Intercomm, Intracomm
 from dryrank.mpi.context import LARGEST_TAG, Endpoint, endpoint
 from dryrank.mpi.handle import Handle, expect, wrap
 from dryrank.mpi.status import Status
+from dryrank.runtime.locks import Lock
 
 __all__ = [
     "_addressof",
@@ -40,7 +40,7 @@ def _comm_lock_table(comm: Comm) -> dict[Hashable, Any]:
 
 
 def _comm_lock(comm: Comm, key: Hashable | None = None) -> Any:
-    return _comm_lock_table(comm).setdefault(key, threading.Lock())
+    return _comm_lock_table(comm).setdefault(key, Lock())
 
 
 def _shadow(end: Endpoint) -> tuple[Shadow, int]:

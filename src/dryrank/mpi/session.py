@@ -10,7 +10,6 @@ from dryrank.mpi.calls import call
 from dryrank.mpi.context import alone
 from dryrank.mpi.errhandler import (
     Errhandler,
-    apply_option,
     call_errhandler,
     create_errhandler,
     get_errhandler,
@@ -48,9 +47,9 @@ class Session(Handle, Attaching):
         session, rank = wrap(cls, OpenSession(hints(info))), current()
         rank.sessions += 1
         rank.own(SessionAttachments).append(session._attachment())
-        if errhandler is not None:
+        # mpi4py overrides the argument with the policy of `mpi4py.rc`, if that names one.
+        if errhandler is not None and rank.options.errors == "default":
             set_errhandler(session, errhandler)
-        apply_option(session)  # last, as in mpi4py
         return session
 
     @call

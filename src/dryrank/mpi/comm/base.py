@@ -9,7 +9,6 @@ from dryrank.mpi.calls import call
 from dryrank.mpi.context import LARGEST_TAG, SELF, WORLD, Endpoint, endpoint
 from dryrank.mpi.errhandler import (
     Errhandler,
-    apply_option,
     call_errhandler,
     create_errhandler,
     get_errhandler,
@@ -50,9 +49,8 @@ def adopt(parent: Handle | None, cls: type[C], end: Endpoint | None) -> C:
     """Give the user a new communicator, which is null if there is no end."""
     comm, rank = wrap(cls, end), current()
     if end is not None:
-        if parent is not None and rank.options.errors == "default":
+        if parent is not None:
             inherit_errhandler(parent, comm)
-        apply_option(comm)
         if rank.universe.observer is not None:
             rank.universe.observer.communicator_created(running(), end)
     return comm

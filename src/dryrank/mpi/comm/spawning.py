@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import chdir
 from typing import Any
 
 from dryrank.errors import InputError
@@ -17,12 +18,10 @@ from dryrank.mpi.errors import error
 from dryrank.mpi.info import Info, hints
 from dryrank.mpi.jobs import Application, start_job
 from dryrank.mpi.state import running, universe
-from dryrank.runtime.program import Module, Program, Script
+from dryrank.runtime.program import Program, Script, from_command
 
 MOST_PROCESSES = 1 << 21
 PYTHON = re.compile(r"(python|pypy)[\d.]*")
-# Python's options: any that stand alone, then perhaps one that takes the rest or the next word.
-OPTION = re.compile(r"-[a-zA-Z]*?(?:([cmWX])(.*))?", re.DOTALL)
 
 
 def spawn(
@@ -83,7 +82,8 @@ def _application(command: Any, args: Any, count: Any, info: Info | None) -> Appl
 
 def _program(command: str, words: list[str], directory: str, search: list[str]) -> Program:
     if command == sys.executable or PYTHON.fullmatch(os.path.basename(command)):
-        return _python_program(words, directory)
+        with chdir(directory):
+            return from_command(words)
     nearby = (os.path.join(folder, command) for folder in search)
     path = next(filter(os.path.isfile, nearby), None) or shutil.which(command) or command
     with open(path, "rb") as file:
@@ -94,19 +94,3 @@ def _program(command: str, words: list[str], directory: str, search: list[str]) 
             "such as #!/usr/bin/env python"
         )
     return Script(path, words)
-
-
-def _python_program(words: list[str], directory: str) -> Program:
-    """Read Python's command line. Options for the interpreter itself cannot take effect."""
-    rest = iter(words)
-    for word in rest:
-        option = OPTION.fullmatch(word)
-        if option is None:
-            return Script(os.path.join(directory, word), list(rest))
-        if option[1]:
-            value = option[2] or next(rest, "")
-            if option[1] == "m":
-                return Module(value, list(rest))
-            if option[1] == "c":
-                return Text(value, list(rest))
-    raise InputError("the arguments name no script for Python to run")
