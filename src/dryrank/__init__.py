@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING
 from dryrank.version import __version__
 
 if TYPE_CHECKING:
+    from dryrank.api.compute import compute
     from dryrank.api.machine import Machine
+    from dryrank.api.run import Run, run
     from dryrank.errors import InputError
 
-__all__ = ["InputError", "Machine", "__version__"]
+__all__ = ["InputError", "Machine", "Run", "__version__", "compute", "run"]
 
 # A name loads when it is first used, so a program under real MPI pays nothing for the import.
 _HOMES = {
     "InputError": "dryrank.errors",
     "Machine": "dryrank.api.machine",
+    "Run": "dryrank.api.run",
+    "compute": "dryrank.api.compute",
+    "run": "dryrank.api.run",
 }
 
 

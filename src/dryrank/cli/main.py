@@ -99,8 +99,8 @@ def execute(arguments: list[str]) -> int:
         return complain(error.format_message() + hint, WRONG_INPUT)
     except (InputError, click.ClickException) as error:
         return complain(str(error), WRONG_INPUT)
-    except KeyboardInterrupt:
-        return complain("interrupted", INTERRUPTED)
+    except KeyboardInterrupt as stop:  # a run notes on it where its ranks were
+        return complain("\n".join(getattr(stop, "__notes__", ["interrupted"])), INTERRUPTED)
     except BrokenPipeError:
         return CLOSED_PIPE
     except OSError as error:

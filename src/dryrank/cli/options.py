@@ -1,13 +1,13 @@
 """The options that commands share, and the one way in which a result leaves a command."""
 
-import math
+import os
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import click
 
-from dryrank.errors import InputError, unknown
+from dryrank.errors import InputError
 from dryrank.formats import files, result_json
 from dryrank.report import terminal
 from dryrank.report.document import Document
@@ -27,22 +27,19 @@ def _settings(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> 
     return settings
 
 
-def _compute(_: click.Context, __: click.Parameter, given: str) -> str | float:
-    if given in ("measured", "off"):
-        return given
-    try:
-        factor = float(given)
-    except ValueError:
-        raise unknown("--compute", given, ["measured", "off", "a number"]) from None
-    if not 0 <= factor < math.inf:
-        raise InputError(f"--compute takes a factor of zero or more, not {given}")
-    return factor
-
-
-def writable(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+def writable(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
     """The callback of an option that names an output file."""
-    if path is not None and path != STANDARD_OUTPUT:
+    if path is None:
+        return None
+    if path != STANDARD_OUTPUT:
         files.check_writable(path)
+    # Forgetting the file's name makes the next word the output: `--json app.py input.dat`.
+    if path.endswith(".py"):
+        raise InputError(f"{option.opts[0]} takes the file to write, and {path} is a program")
+    target = STANDARD_OUTPUT if takes_standard_output(path) else os.path.realpath(path)
+    other = context.meta.setdefault(f"output {target}", option)
+    if other is not option and target != os.devnull:
+        raise InputError(f"{other.opts[0]} and {option.opts[0]} name the same file, {path}")
     return path
 
 
@@ -72,7 +69,6 @@ compute_option = click.option(
     metavar="C",
     default="measured",
     show_default=True,
-    callback=_compute,
     help="The time between MPI calls: measured, a number that multiplies it, or off.",
 )
 

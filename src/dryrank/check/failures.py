@@ -1,0 +1,108 @@
+"""Findings for ranks that raised, aborted or were interrupted."""
+
+from collections.abc import Sequence
+from traceback import walk_tb
+
+from dryrank import wording
+from dryrank.check.waits import by_place, waits_of
+from dryrank.engine.engine import Engine
+from dryrank.engine.result import Finding, Place
+from dryrank.mpi.errors import MPIError
+from dryrank.mpi.state import Abort
+from dryrank.runtime.places import INSTALLED, USER, author, line_of
+from dryrank.runtime.process import PythonProcess
+
+LONGEST_SUMMARY = 200
+
+
+def exceptions(engine: Engine) -> list[Finding]:
+    """One finding for each type of exception at each line, the earliest first."""
+    failed = [p for p in engine.processes if isinstance(p, PythonProcess) and p.error is not None]
+    groups: dict[object, list[PythonProcess]] = {}
+    for process in sorted(failed, key=lambda process: process.finish):
+        # By name, because each rank has its own copy of the user's classes.
+        key = type(process.error).__qualname__, raised_at(process.error)
+        groups.setdefault(key, []).append(process)
+    stranded = {task.owner.rank for task in engine.tasks} - {process.rank for process in failed}
+    return [
+        _exception(group, stranded if index == 0 else set())
+        for index, group in enumerate(groups.values())
+    ]
+
+
+def _exception(group: Sequence[PythonProcess], stranded: set[int]) -> Finding:
+    first, ranks = group[0], sorted(process.rank for process in group)
+    error, place = first.error, raised_at(first.error)
+    notes = [f"This traceback is rank {first.rank}'s, the first."] if len(group) > 1 else []
+    if stranded:
+        were = "was" if len(stranded) == 1 else "were"
+        notes.append(f"{wording.ranks(stranded).capitalize()} {were} left waiting.")
+    when = wording.duration(first.finish)
+    return Finding(
+        kind=error.kind if isinstance(error, MPIError) and error.kind else "exception",
+        severity="error",
+        message=f"exception at {when} on {wording.ranks(ranks)}: {_summary(error)}",
+        ranks=ranks,
+        places=[] if place is None else [place],
+        why=" ".join(notes),
+        traceback=first.traceback,
+    )
+
+
+def _summary(error: BaseException | None) -> str:
+    try:
+        text = str(error).strip().partition("\n")[0][:LONGEST_SUMMARY]
+    except Exception:  # __str__ is the user's code
+        text = ""
+    name = "MPI.Exception" if isinstance(error, MPIError) else type(error).__name__
+    return f"{name}: {text}" if text else name
+
+
+def raised_at(error: BaseException | None) -> Place | None:
+    """The user's innermost line in a traceback, or else an installed package's."""
+    frames = walk_tb(None if error is None else error.__traceback__)
+    places = [Place(frame.f_code.co_filename, line) for frame, line in frames]
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        places.append(Place(error.filename, error.lineno))
+    for whose in (USER, INSTALLED):
+        for place in reversed(places):
+            if author(place.file) == whose:
+                return place
+    return None
+
+
+def aborted(abort: Abort) -> Finding:
+    if abort.finding is not None:
+        return abort.finding
+    rank, place = abort.task.owner.rank, line_of(abort.task)
+    return Finding(
+        kind="exception" if abort.kind == "abort" else abort.kind,
+        severity="error",
+        message=f"aborted at {wording.duration(abort.task.clock)} on rank {rank}: {abort.reason}",
+        ranks=[rank],
+        places=[] if place is None else [place],
+    )
+
+
+def interrupted(engine: Engine, interrupt: BaseException) -> Finding:
+    """Where the ranks were. The one that was running has been unwound by the interrupt."""
+    waits = [wait for task in engine.tasks for wait in waits_of(task)]
+    remarks = by_place(waits, len(engine.processes))
+    alive = {wait.rank for wait in waits}
+    place = raised_at(interrupt)
+    unwound = [
+        process.rank
+        for process in engine.processes
+        if process.rank not in alive and getattr(process, "exit_status", 0) is None
+    ]
+    if place is not None and unwound:
+        others = f"; {remarks.pop(place)}" if place in remarks else ""
+        remarks = {place: f"{wording.ranks(unwound)}, running{others}", **remarks}
+    return Finding(
+        kind="interrupted",
+        severity="error",
+        message=f"interrupted at {wording.duration(engine.queue.now)} of simulated time",
+        ranks=sorted({*alive, *unwound}),
+        places=list(remarks),
+        remarks=list(remarks.values()),
+    )

@@ -1,0 +1,20 @@
+"""What can be seen for nothing once a run has stopped, with no observer having watched it."""
+
+from dryrank.check import failures
+from dryrank.check.deadlock import deadlock
+from dryrank.check.near_misses import unmatched_messages
+from dryrank.engine.result import Finding
+from dryrank.mpi.state import Universe
+
+
+def examine(universe: Universe) -> list[Finding]:
+    """The root cause comes first, and what merely follows from it is left out."""
+    engine = universe.engine
+    findings = failures.exceptions(engine)
+    if universe.aborted is not None:
+        findings.append(failures.aborted(universe.aborted))
+    if universe.interrupted is not None:
+        findings.append(failures.interrupted(engine, universe.interrupted))
+    if findings:
+        return findings
+    return [deadlock(engine)] if engine.tasks else unmatched_messages(engine.processes)

@@ -1,0 +1,61 @@
+"""`dryrank run`."""
+
+from contextlib import nullcontext
+
+import click
+
+from dryrank.cli import options, programs
+
+
+@click.command(context_settings=programs.CONTEXT)
+@programs.ranks_option
+@programs.program_arguments
+@options.machine_options
+@options.compute_option
+@options.seed_option
+@click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
+@options.output_options
+def command(
+    ranks: int | None,
+    is_module: bool,
+    words: tuple[str, ...],
+    machine: str,
+    settings: dict[str, str],
+    compute: str,
+    seed: int,
+    strict: bool,
+    json_path: str | None,
+    report_path: str | None,
+) -> None:
+    """Run an mpi4py program on a simulated machine, and predict its time.
+
+    Options end at PROGRAM. Standard output is the program's; dryrank speaks on standard error.
+
+    \b
+      dryrank run -n 1024 app.py --its-own-option
+      dryrank run -n 2 --machine ring --set ts=2us -m mpi4py.bench ringtest
+      dryrank run -n 1 manager.py : -n 7 worker.py
+    """
+    parts = programs.parts(ranks, is_module, words)
+
+    from dryrank.api.machine import Machine
+    from dryrank.api.run import exit_status, simulate
+    from dryrank.cli import console
+    from dryrank.formats.run_json import run_fields
+    from dryrank.runtime.program import Module, Script
+
+    moved = any(map(options.takes_standard_output, (json_path, report_path)))
+    with console.output_on_standard_error() if moved else nullcontext():
+        run = simulate(
+            [(p.ranks, (Module if p.is_module else Script)(p.name, p.args)) for p in parts],
+            Machine(machine, **settings),
+            compute=compute,
+            seed=seed,
+            command=programs.command_line("run", parts, machine, settings, compute, seed),
+            progress=console.Progress(),
+        )
+    if console.ended_by_closed_pipe(run):
+        raise BrokenPipeError
+    run.exit_status = exit_status(run, strict)
+    options.emit(run._document(), run_fields(run), json_path, report_path, err=True)
+    raise click.exceptions.Exit(run.exit_status)

@@ -1,0 +1,38 @@
+"""A finding as people read it: what happened, where, why, and what to do."""
+
+import linecache
+import os
+from itertools import zip_longest
+
+from dryrank import wording
+from dryrank.engine.result import Finding, Place
+from dryrank.report.document import Block, Code, Notice, Source, SourceLine, Text
+
+MOST_PLACES = 8
+LONGEST_CODE = 72
+
+
+def notice(finding: Finding) -> Notice:
+    body: list[Block] = []
+    if finding.traceback:
+        body.append(Code(finding.traceback.rstrip()))
+    if finding.places and (finding.remarks or not finding.traceback):
+        body.append(source(finding))
+    body += (Text(paragraph) for paragraph in finding.why.split("\n\n") if paragraph)
+    lead = "" if finding.severity == "error" else f"{finding.severity}: "
+    return Notice(finding.severity, lead + finding.message, body, finding.cure, finding.replay)
+
+
+def source(finding: Finding) -> Source:
+    pairs = list(zip_longest(finding.places, finding.remarks[: len(finding.places)]))
+    lines = [source_line(place, remark or "") for place, remark in pairs[:MOST_PLACES]]
+    if len(pairs) > MOST_PLACES:
+        lines.append(SourceLine("…", f"and {wording.count(len(pairs) - MOST_PLACES, 'more line')}"))
+    return Source(lines)
+
+
+def source_line(place: Place, note: str = "") -> SourceLine:
+    code = linecache.getline(place.file, place.line).strip()
+    if len(code) > LONGEST_CODE:
+        code = code[: LONGEST_CODE - 1] + "…"
+    return SourceLine(f"{place.file.removeprefix(os.getcwd() + os.sep)}:{place.line}", code, note)
