@@ -8,9 +8,9 @@ cdef class Operation
 cdef class Process:
     cdef public int rank, node
     cdef public bint lockstep, has_state
-    cdef public object mailbox
+    cdef public object mailbox, cores
     cdef public list dozers
-    cdef public double computing, waiting, finish
+    cdef public double speed, computing, waiting, finish
     cdef public double receiver_free, last_envelope, last_hurried_envelope
 
     cpdef void activate(self)
@@ -24,6 +24,7 @@ cdef class Operation(Event):
     cdef public Operation waiter
     cdef public object note
     cdef public double time, begun
+    cdef public int label
     cdef public bint done
 
     cpdef void reset(self, Process owner)

@@ -12,6 +12,8 @@ class Process:
         self.rank = -1
         self.node = 0
         self.mailbox: Any = None
+        self.speed = 1.0
+        self.cores: Any = None  # if set, its `occupy(task, seconds)` shares them among the tasks
         self.computing = 0.0
         self.waiting = 0.0
         self.finish = 0.0
@@ -58,6 +60,7 @@ class Operation(Event):
         self.begun = 0.0
         self.waiter: Operation | None = None
         self.note: Any = None  # the observer's own
+        self.label = 0  # the waiter's own
 
     def complete(self, time: float) -> None:
         self.done = True
@@ -116,7 +119,7 @@ class Actor(Operation):
         self.pending -= 1
         if self.pending == 0:
             assert self.last is not None
-            self.queue.schedule(self, max(self.clock, self.last.time))
+            self.queue.wake(self, max(self.clock, self.last.time))
 
     def _keep_if_last(self, operation: Operation) -> None:
         if self.last is None or operation.time > self.last.time:

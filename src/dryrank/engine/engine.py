@@ -45,7 +45,10 @@ class Engine:
     def add(self, process: Process) -> Process:
         """Give a process the next rank. Those past the machine's own share its nodes in turn."""
         process.rank = len(self.processes)
-        process.node = self.platform.node_of[process.rank % self.platform.ranks]
+        place = process.rank % self.platform.ranks
+        process.node = self.platform.node_of[place]
+        if self.platform.speed_of is not None:
+            process.speed = self.platform.speed_of[place]
         process.mailbox = self.chooser.mailbox(process)
         self.processes.append(process)
         return process

@@ -10,7 +10,7 @@ cdef class Event:
 @cython.final
 cdef class EventQueue:
     cdef public double now
-    cdef public bint halted
+    cdef public bint halted, wakes_at_once
     cdef readonly Py_ssize_t size
     cdef long long tickets_issued
     cdef list events
@@ -18,6 +18,7 @@ cdef class EventQueue:
     cdef long long[::1] tickets, slots
 
     cpdef void schedule(self, Event event, double time)
+    cpdef void wake(self, Event event, double time)
     cpdef long long take_ticket(self) noexcept
     @cython.locals(hole=Py_ssize_t, slot=Py_ssize_t)
     cpdef void schedule_in_turn(self, Event event, double time, long long ticket)

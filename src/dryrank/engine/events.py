@@ -22,6 +22,7 @@ class EventQueue:
         self.now = 0.0
         self.size = 0
         self.halted = False
+        self.wakes_at_once = False
         self.tickets_issued = 0
         self.events: list[Event | None] = []
         self.times = array("d")
@@ -31,6 +32,14 @@ class EventQueue:
 
     def schedule(self, event: Event, time: float) -> None:
         self.schedule_in_turn(event, time, self.take_ticket())
+
+    def wake(self, event: Event, time: float) -> None:
+        """Schedule what goes on at `time`, or run it ahead now if the network breaks ties by
+        the order in which operations became known."""
+        if self.wakes_at_once:
+            self.schedule_in_turn(event, self.now, self.take_ticket() - (1 << 62))
+        else:
+            self.schedule(event, time)
 
     def take_ticket(self) -> int:
         """A place in the order that breaks ties, for an event that may be scheduled again."""

@@ -27,7 +27,7 @@ cdef class Task(Actor):
     cdef public object body, doing
     cdef object hub
     cdef readonly bint killed
-    cdef int sends_ahead
+    cdef int sends_ahead, refusals
     cdef public int calls
     cdef public double compute_scale, mark
 
@@ -38,6 +38,8 @@ cdef class Task(Actor):
     cpdef void charge(self)
     @cython.locals(start=double)
     cpdef void compute(self, double seconds)
+    cpdef void sleep(self, double seconds)
+    cdef void _count_compute(self, double start, double seconds)
     @cython.locals(start=double)
     cpdef void spend(self, double seconds)
     @cython.locals(hold=Operation)

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 # A task that only sends would otherwise queue all its messages before any is received.
 SENDS_AHEAD = 64
+# A loop that catches everything cannot be unwound. Its greenlet is kept, because freeing it
+# would run the loop again.
+MOST_REFUSALS = 100
+_stranded: list[greenlet | None] = []
 
 
 class Killed(BaseException):
@@ -57,6 +61,7 @@ class Task(Actor):
         self.greenlet: greenlet | None = None
         self.hub: Any = None
         self.killed = False
+        self.refusals = 0
         self.sends_ahead = 0
         self.compute_scale: float = engine.compute_scale
         self.calls = 0  # how deep the task is in enter() ... leave()
@@ -140,7 +145,20 @@ class Task(Actor):
         self.leave()
 
     def compute(self, seconds: float) -> None:
-        start = self._occupy(seconds)
+        """Work for as long as a node of speed 1 would need `seconds`."""
+        seconds /= self.owner.speed
+        if self.owner.cores is None:
+            self.sleep(seconds)
+        else:
+            start = self.clock
+            self.owner.cores.occupy(self, seconds)
+            self._count_compute(start, seconds)
+
+    def sleep(self, seconds: float) -> None:
+        """Let time pass, on a node of any speed. It counts as compute."""
+        self._count_compute(self._occupy(seconds), seconds)
+
+    def _count_compute(self, start: float, seconds: float) -> None:
         self.owner.computing += seconds
         if self.network.observer is not None:
             self.network.observer.computed(self, start, self.clock)
@@ -278,4 +296,9 @@ class Task(Actor):
             self.sends_ahead = 0
             self.hub.switch()
         if self.killed:
+            self.refusals += 1
+            if self.refusals > MOST_REFUSALS:
+                self._end()
+                _stranded.append(self.greenlet)
+                self.hub.switch()
             raise Killed
