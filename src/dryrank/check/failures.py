@@ -84,25 +84,16 @@ def aborted(abort: Abort) -> Finding:
     )
 
 
-def interrupted(engine: Engine, interrupt: BaseException) -> Finding:
-    """Where the ranks were. The one that was running has been unwound by the interrupt."""
+def interrupted(engine: Engine) -> Finding:
     waits = [wait for task in engine.tasks for wait in waits_of(task)]
     remarks = by_place(waits, len(engine.processes))
-    alive = {wait.rank for wait in waits}
-    place = raised_at(interrupt)
-    unwound = [
-        process.rank
-        for process in engine.processes
-        if process.rank not in alive and getattr(process, "exit_status", 0) is None
-    ]
-    if place is not None and unwound:
-        others = f"; {remarks.pop(place)}" if place in remarks else ""
-        remarks = {place: f"{wording.ranks(unwound)}, running{others}", **remarks}
+    unstarted = [task.owner.rank for task in engine.tasks if task.greenlet is None]
     return Finding(
         kind="interrupted",
         severity="error",
         message=f"interrupted at {wording.duration(engine.queue.now)} of simulated time",
-        ranks=sorted({*alive, *unwound}),
+        ranks=sorted({wait.rank for wait in waits}),
         places=list(remarks),
         remarks=list(remarks.values()),
+        why=f"{wording.ranks(unstarted).capitalize()} had yet to start." if unstarted else "",
     )

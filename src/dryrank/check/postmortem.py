@@ -13,8 +13,8 @@ def examine(universe: Universe) -> list[Finding]:
     findings = failures.exceptions(engine)
     if universe.aborted is not None:
         findings.append(failures.aborted(universe.aborted))
-    if universe.interrupted is not None:
-        findings.append(failures.interrupted(engine, universe.interrupted))
+    if universe.interrupted:
+        findings.append(failures.interrupted(engine))
     if findings:
         return findings
     return [deadlock(engine)] if engine.tasks else unmatched_messages(engine.processes)

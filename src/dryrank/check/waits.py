@@ -25,8 +25,7 @@ class Wait(NamedTuple):
 
     @property
     def place(self) -> Place | None:
-        line = line_of(self.task)
-        return None if line is None else Place(*line)
+        return line_of(self.task)
 
     @property
     def for_anyone(self) -> bool:
