@@ -83,10 +83,10 @@ def _own_attribute(owner: Any, name: str) -> Any:
         return owner
     modules = process.interpreter.modules
     if type(owner) is ModuleType and modules.is_shared(owner):
-        process.own(entry(vars(owner), name))
+        process.claim(entry(vars(owner), name))
     elif isinstance(owner, type) and owner.__module__ in modules.shared:
         read = partial(vars(owner).get, name, ABSENT)
-        process.own(Setting((id(owner), name), read, partial(_set_on_class, owner, name)))
+        process.claim(Setting((id(owner), name), read, partial(_set_on_class, owner, name)))
     return owner
 
 

@@ -48,7 +48,7 @@ class Host:
             with simulating():
                 self._settings[id(namespace)] = self._prepare(namespace)
         for setting in self._settings[id(namespace)]:
-            process.own(setting)
+            process.claim(setting)
         if self.mpi is not None:
             process.import_mpi()
 
@@ -62,7 +62,7 @@ class Host:
         settings = []
         for namespace in self._reachable(root):
             patches.rebind(namespace)
-            assigned = set()
+            assigned: set[str] = set()
             for function in _functions(namespace):
                 assigned.update(_assigned_globals(function.__code__))
                 self._rebind_defaults(function)

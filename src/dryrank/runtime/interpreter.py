@@ -73,7 +73,7 @@ class Interpreter:
         self.importer = Importer(self.modules, self.patches)
         self.compiler = Compiler(transform)
         self.host = Host(self)
-        self.environment = Environment(engine.platform)
+        self.environment: Environment = Environment(engine.platform)
         self.polling = Polling(self, poll_limit)
         self.findings: list[Finding] = []  # complete once the block is left
         self._warned: dict[str, tuple[int, set[int]]] = {}

@@ -28,7 +28,7 @@ def _guard_locale(patches: Patches, locale: Any) -> None:
 
     def setlocale(process: PythonProcess, _: Function, category: int, name: Any = None) -> Any:
         if name is not None:
-            process.own(setting)
+            process.claim(setting)
         return real(category, name)
 
     patches.divert(locale, "_setlocale", setlocale)
@@ -71,7 +71,7 @@ def _guard_profiler(patches: Patches, module: Any) -> None:
             "cProfile measures this computer, and sees MPI calls as dryrank's own code",
             cure="run with --profile for costs in virtual time",
         )
-        process.own(Setting("profiler", lambda: enabled[0], switch_to))
+        process.claim(Setting("profiler", lambda: enabled[0], switch_to))
         switch_to(profiler)
 
     def stop(_: PythonProcess, __: Function, profiler: Any) -> None:

@@ -104,7 +104,7 @@ def _drop_globals(process: PythonProcess) -> None:
 def _fail(process: PythonProcess, error: BaseException) -> int:
     """Keep the error for the report, and give a hook of the program's own its turn."""
     process.error = error
-    if process.owns((id(vars(sys)), "excepthook")) and sys.excepthook is not sys.__excepthook__:
+    if process.has_claimed((id(vars(sys)), "excepthook")) and sys.excepthook is not sys.__excepthook__:
         try:
             sys.excepthook(type(error), error, error.__traceback__)
         except SystemExit as request:
@@ -126,7 +126,7 @@ def _end(process: PythonProcess, status: int) -> None:
 def _release(process: PythonProcess) -> None:
     if process.values is not None or process.has_state:
         streams.finish(process)
-        process.disown()
+        process.drop_claims()
         process.values = None
 
 

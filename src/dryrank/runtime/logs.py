@@ -64,7 +64,7 @@ _WARNINGS = (
 def _own_warnings(process: PythonProcess, real: Function, /, *args: Any, **kwargs: Any) -> Any:
     if not process.loading:
         for setting in _WARNINGS:
-            process.own(setting)
+            process.claim(setting)
     return real(*args, **kwargs)
 
 

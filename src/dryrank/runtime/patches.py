@@ -78,7 +78,7 @@ class Patches(ExitStack):
 
         def owning(process: Any, real: Function, /, *args: Any, **kwargs: Any) -> Any:
             for setting in settings:
-                process.own(setting)
+                process.claim(setting)
             return real(*args, **kwargs)
 
         self.divert(owner, name, owning)

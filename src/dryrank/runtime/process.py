@@ -111,7 +111,7 @@ class PythonProcess(Process):
             self.values = {}
         self.values[key] = value
 
-    def own(self, setting: Setting) -> None:
+    def claim(self, setting: Setting) -> None:
         """Make a setting this process's, before the process changes it."""
         if self._held is None:
             self._held = {}
@@ -122,7 +122,7 @@ class PythonProcess(Process):
             if setting.copy is not None:
                 setting.write(setting.copy(shared))
 
-    def owns(self, key: Hashable) -> bool:
+    def has_claimed(self, key: Hashable) -> bool:
         return self._held is not None and key in self._held
 
     def activate(self) -> None:
@@ -134,7 +134,7 @@ class PythonProcess(Process):
 
     deactivate = activate  # either one exchanges the process's values with the shared ones
 
-    def disown(self) -> None:
+    def drop_claims(self) -> None:
         """Put the shared values back for good. The process must be the running one."""
         if self._held is not None:
             held, self._held, self.has_state = self._held, None, False

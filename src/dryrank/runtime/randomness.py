@@ -111,7 +111,7 @@ def _stand_in_for(shared: Any) -> Any:
         process = current()
         return getattr(shared if process is None else _numpy.of(process), name)
 
-    kind = type("RandomState", (type(shared),), {})
+    kind: Any = type("RandomState", (type(shared),), {})
     stand_in = kind(0)
-    kind.__getattribute__ = forward  # type: ignore[attr-defined]
+    kind.__getattribute__ = forward
     return stand_in

@@ -50,7 +50,7 @@ class Outlet(io.BufferedIOBase):
         host, descriptor = self.stream.host, self.stream.descriptor
         if not data or host is None:
             return
-        if self.process.owns(descriptor):
+        if self.process.has_claimed(descriptor):
             with open(descriptor, "wb", closefd=False) as redirected:
                 redirected.write(data)
         elif hasattr(host, "buffer"):
@@ -184,7 +184,7 @@ def _dup2(
     process: PythonProcess, real: Function, fd: int, fd2: int, inheritable: bool = True
 ) -> Any:
     if 0 <= fd2 <= 2:
-        process.own(Setting(fd2, partial(_borrow, fd2), partial(_give_back, fd2)))
+        process.claim(Setting(fd2, partial(_borrow, fd2), partial(_give_back, fd2)))
     return real(fd, fd2, inheritable)
 
 

@@ -36,7 +36,7 @@ class Watched(ModuleType):
     def _own(self, name: str) -> None:
         process = current()
         if process is not None and not hasattr(type(self), name):
-            process.own(entry(vars(self), name))
+            process.claim(entry(vars(self), name))
 
 
 def _private_list(name: str, private: Private[list[str]]) -> Any:

@@ -39,10 +39,11 @@ class Threads:
     """One process's threads, from the first time it asks about any."""
 
     def __init__(self, process: PythonProcess) -> None:
-        self.main: Any = threading.Thread(name="MainThread", daemon=False)
+        main: Any = threading.Thread(name="MainThread", daemon=False)
+        main._started._flag = True
+        self.main = main
         self.alive: dict[Task, Any] = {}
         self.add(process.main, self.main, _thread.get_ident())
-        self.main._started._flag = True
         self.names = itertools.count(1)
         self.identities = itertools.count(1)
         self.before_join: list[Function] = []
@@ -133,9 +134,9 @@ def _own_thread_pools(process: PythonProcess, threads: Threads) -> None:
     """`concurrent.futures` lists its workers in globals, to stop them when the process ends."""
     pools = sys.modules.get("concurrent.futures.thread")
     if pools is not None and pools._python_exit not in threads.before_join:
-        process.own(entry(vars(pools), "_threads_queues", lambda _: WeakKeyDictionary()))
-        process.own(entry(vars(pools), "_shutdown"))
-        process.own(entry(vars(pools), "_global_shutdown_lock", lambda _: Lock()))
+        process.claim(entry(vars(pools), "_threads_queues", lambda _: WeakKeyDictionary()))
+        process.claim(entry(vars(pools), "_shutdown"))
+        process.claim(entry(vars(pools), "_global_shutdown_lock", lambda _: Lock()))
         threads.before_join.append(pools._python_exit)
 
 
@@ -178,7 +179,7 @@ def _register_before_join(process: PythonProcess, real: Function, /, *args: Any,
     if process.loading:
         real(*args, **kw)
     else:
-        _threads.of(process).before_join.append(partial(*args, **kw))
+        _threads.of(process).before_join.append(partial(args[0], *args[1:], **kw))
 
 
 def join(process: PythonProcess) -> None:
