@@ -58,8 +58,8 @@ def launch(
         try:
             start_job(universe, [Application(*program) for program in programs], 0.0)
             engine.run()
-        except KeyboardInterrupt:
-            universe.interrupted = True
+        except KeyboardInterrupt as interruption:
+            universe.interrupted = interruption
         result = _result(universe)
         result.findings = examine(universe) if examine else []
     result.findings += interpreter.findings

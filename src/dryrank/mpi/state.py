@@ -40,7 +40,7 @@ class Universe:
         self.interpreter = interpreter
         self.observer = observer
         self.aborted: Abort | None = None
-        self.interrupted = False
+        self.interrupted: KeyboardInterrupt | None = None
         self._context_id = 0
         self._owned: dict[type, Any] = {}
 

@@ -1,0 +1,36 @@
+cimport cython
+
+from dryrank.engine.actors cimport Process
+from dryrank.engine.task cimport Running, Task
+
+cdef Running _running
+
+
+@cython.final
+cdef class Universe:
+    cdef readonly object engine, platform, interpreter, observer
+    cdef readonly list processes
+    cdef public object aborted, interrupted
+    cdef long long _context_id
+    cdef dict _owned
+
+    cpdef own(self, kind)
+
+
+cdef class Rank(Process):
+    cdef readonly Universe universe
+    cdef readonly int number
+    cdef public object job, options, world, alone
+    cdef public bint initialized, active
+    cdef public int sessions, thread_level, abort_status
+    cdef dict _owned
+
+    cpdef own(self, kind)
+    cpdef owned(self, kind)
+    cpdef void require_active(self)
+
+
+@cython.locals(task=Task)
+cpdef Task running()
+cpdef Rank current()
+cpdef Universe universe()
