@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 import sys
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ __all__ = [
     "BufferAutomaticType",
     "InPlaceType",
 ]
+
+_LARGE = 1 << 20
 
 # Flags of PyObject_GetBuffer.
 _WRITABLE, _FORMAT, _ANY_CONTIGUOUS = 0x01, 0x04, 0x98
@@ -120,6 +123,16 @@ def at_address(address: int, nbytes: int, owner: object = None) -> memoryview:
     memory = _Anywhere.from_address(address)
     memory.owner = owner
     return memoryview(memory).cast("B")[:nbytes]
+
+
+def allocate(nbytes: int) -> memoryview:
+    """New, cleared memory. A large block takes no room until it is written."""
+    if nbytes < _LARGE:
+        return memoryview(bytearray(nbytes))
+    try:
+        return memoryview(mmap.mmap(-1, nbytes, mmap.MAP_PRIVATE))
+    except OSError:
+        raise MemoryError(f"cannot allocate {nbytes} bytes") from None
 
 
 def address_of(obj: object) -> int:

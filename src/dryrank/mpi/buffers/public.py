@@ -8,9 +8,10 @@ from typing import Any
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.exporter import exports_buffer
-from dryrank.mpi.buffers.memory import address_of, at_address, raw
+from dryrank.mpi.buffers.memory import address_of, allocate, at_address, raw
 from dryrank.mpi.errors import error
 from dryrank.mpi.info import INFO_NULL, Info, hints
+from dryrank.mpi.state import current
 
 __all__ = ["Aint_add", "Aint_diff", "Alloc_mem", "Free_mem", "Get_address", "buffer", "memory"]
 
@@ -30,7 +31,7 @@ class buffer:
         """Return new memory, which is always cleared."""
         if index(nbytes) < 0:
             raise ValueError(f"cannot allocate {nbytes} bytes")
-        return buffer(bytearray(nbytes))
+        return buffer(allocate(nbytes))
 
     @staticmethod
     def frombuffer(obj: Any, readonly: bool = False) -> buffer:
@@ -113,20 +114,26 @@ def expose(view: memoryview, obj: object = None) -> buffer:
     return made
 
 
+class _Allocated(dict[int, memoryview]):
+    """A process's blocks, by address: it may keep only the address until it frees one."""
+
+
 def Alloc_mem(size: int, info: Info = INFO_NULL) -> buffer:
     """Allocate memory for messages and windows."""
     hints(info)
     if index(size) < 0:
         raise error(c.ERR_ARG, f"cannot allocate {size} bytes")
     try:
-        return expose(memoryview(bytearray(size)))
+        view = allocate(size)
     except MemoryError:
         raise error(c.ERR_NO_MEM, f"cannot allocate {size} bytes", "exception") from None
+    current().own(_Allocated)[address_of(view)] = view
+    return expose(view)
 
 
 def Free_mem(mem: buffer) -> None:
     """Give back memory from `Alloc_mem`. It goes once nothing views it."""
-    raw(mem, False)
+    current().own(_Allocated).pop(address_of(mem), None)
     if isinstance(mem, buffer):
         mem.release()
 
