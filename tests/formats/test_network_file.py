@@ -92,8 +92,11 @@ def test_a_simgrid_cluster_hands_over_its_hardware(read):
     network, settings, omissions = read("p.xml", text)
     assert (network.nodes, network.path(0, 3)) == (4, [0, 4, 3])
     assert settings == {
-        **{"bandwidth": 125e6, "latency": 50e-6},
-        **{"speed": 2e9, "cores": 4, "half_duplex": True},
+        "bandwidth": 125e6,
+        "latency": 50e-6,
+        "speed": 2e9,
+        "cores": 4,
+        "half_duplex": True,
     }
     assert omissions == ["limiter_link is not modelled"]
 

@@ -84,11 +84,19 @@ def _partitioned(weights: Any, nodes: int) -> float:
         if side[:nodes].sum() < nodes // 2:
             side = ~side
         while (excess := side[:nodes].sum() - nodes // 2) > 0:
-            gains = 2 * (laplacian @ side) - laplacian.diagonal()
-            movers = np.argsort(np.where(side & is_node, -gains, np.inf), kind="stable")
+            losses = np.where(side & is_node, -_gains(laplacian, side), np.inf)
+            movers = np.argsort(losses, kind="stable")
             side[movers[: max(1, excess // 8)]] = False
         sides.append(side)
+    for side in sides:
+        for leaving in (False, True) * 4:  # Moves in one direction never spoil each other.
+            side[~is_node & (side == leaving) & (_gains(laplacian, side) > 0)] = not leaving
     return min(float(side @ (laplacian @ side)) for side in sides)
+
+
+def _gains(laplacian: Any, side: NDArray[np.bool_]) -> Any:
+    """By how much the cut would shrink if each vertex alone changed sides."""
+    return 2 * np.abs(laplacian @ side) - laplacian.diagonal()
 
 
 def _spectral_bound(weights: Any, nodes: int) -> float:

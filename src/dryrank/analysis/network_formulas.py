@@ -180,7 +180,8 @@ def _shuffle_exchange(network: direct.ShuffleExchange) -> Metrics:
 def _fat_tree(tree: switched.FatTree) -> Metrics:
     p = tree.nodes
     degrees: Counter[int] = Counter()
-    spans, exits = [], []  # by height: a subtree's nodes, and the fewest links that cut it off
+    spans: list[int] = []  # by height: the nodes of a subtree
+    exits: list[int] = []  # and the fewest links that cut it off
     for height, (children, _, cables) in enumerate(tree.levels):
         uplinks = tree.uplinks[height + 1] if height + 1 < len(tree.levels) else 0
         full, rest = divmod(-(-p // tree.spans[height]), children)

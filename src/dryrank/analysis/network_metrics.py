@@ -31,11 +31,12 @@ def measure(network: Topology) -> Metrics:
     if isinstance(network, Graph) or (known["links"].value or 0) <= MAX_SEARCHED_LINKS:
         _search(network, known)
     if "mean_distance" not in known:
-        known["mean_distance"] = Metric(mean_route(network), "estimate", "of sampled routes")
+        note = "from routes, which may not be the shortest paths"
+        known["mean_distance"] = Metric(_mean_route(network), "estimate", note)
     return {name: known.get(name, Metric(None, "unknown")) for name in NAMES}
 
 
-def mean_route(network: Topology) -> float:
+def _mean_route(network: Topology) -> float:
     draw = random.Random(0)
     pairs = (draw.sample(range(network.nodes), 2) for _ in range(SAMPLED_ROUTES))
     return sum(len(network.channels_between(*pair)) for pair in pairs) / SAMPLED_ROUTES

@@ -28,7 +28,7 @@ class Study:
         if self.embedding:
             return self.embedding.loads, f"links of {self.embedding.guest.name}"
         channels = self.network.channels_between(*self.route) if self.route else []
-        return dict.fromkeys(channels, 1), "message"
+        return dict.fromkeys(channels, 1), "messages one way"
 
     def fields(self) -> dict[str, object]:
         """The JSON."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise, product
-from typing import NamedTuple
 
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath, read_text
@@ -24,12 +23,6 @@ _KEYWORDS = frozenset(("strict", "graph", "digraph", "subgraph", "node", "edge")
 _UNCLOSED = {'"': "a quotation mark is never closed", "/": "a comment is never closed"}
 
 
-class _Token(NamedTuple):
-    kind: str  # "name", "end", or the keyword or mark itself
-    text: str
-    line: int
-
-
 def read_dot(path: FilePath) -> GraphFile:
     return parse_dot(read_text(path), path)
 
@@ -42,7 +35,8 @@ def parse_dot(text: str, path: FilePath) -> GraphFile:
     return _Parser(text, path).graph
 
 
-def _tokens(text: str, path: FilePath) -> Iterator[_Token]:
+def _tokens(text: str, path: FilePath) -> Iterator[tuple[str, str, int]]:
+    """Each token's kind ("name", "end", or the keyword or mark itself), text and line."""
     position = counted = 0
     line = 1
     while match := _TOKEN.match(text, position):
@@ -51,16 +45,16 @@ def _tokens(text: str, path: FilePath) -> Iterator[_Token]:
         line += text.count("\n", counted, start)
         counted = start
         if kind == "mark":
-            yield _Token(value, value, line)
+            yield value, value, line
         elif kind == "word":
-            yield _Token(value.lower() if value.lower() in _KEYWORDS else "name", value, line)
+            yield value.lower() if value.lower() in _KEYWORDS else "name", value, line
         elif kind == "quoted":
-            yield _Token("name", value.replace("\\\n", "").replace('\\"', '"'), line)
+            yield "name", value.replace("\\\n", "").replace('\\"', '"'), line
         elif kind == "html":
             position = _end_of_html(text, start, f"{path}:{line}")
-            yield _Token("name", text[start + 1 : position - 1], line)
+            yield "name", text[start + 1 : position - 1], line
         elif kind == "end":
-            yield _Token("end", "", line)
+            yield "end", "", line
         else:
             unclosed = value == '"' or text.startswith("/*", start)
             cause = _UNCLOSED[value] if unclosed else f"{value!r} must be inside quotation marks"
@@ -80,7 +74,7 @@ class _Parser:
     def __init__(self, text: str, path: FilePath) -> None:
         self.path = path
         self.tokens = _tokens(text, path)
-        self.next = next(self.tokens)
+        self.kind, self.text, self.line = next(self.tokens)
         self.subgraphs: dict[str, dict[str, None]] = {}
         self.strict = self.accept("strict")
         self.known_edges: dict[tuple[str, ...], int] = {}  # in a strict graph
@@ -93,26 +87,26 @@ class _Parser:
         self.take("end", "the end of the file, which may hold one graph")
 
     def fail(self, cause: str) -> InputError:
-        return InputError(f"{self.path}:{self.next.line}: {cause}")
+        return InputError(f"{self.path}:{self.line}: {cause}")
 
     def accept(self, kind: str) -> bool:
-        if self.next.kind != kind:
+        if self.kind != kind:
             return False
-        self.next = next(self.tokens)
+        self.kind, self.text, self.line = next(self.tokens)
         return True
 
     def take(self, kind: str, wanted: str) -> str:
-        token = self.next
+        text = self.text
         if not self.accept(kind):
-            seen = "the end of the file" if token.kind == "end" else repr(token.text[:40])
+            seen = "the end of the file" if self.kind == "end" else repr(text[:40])
             raise self.fail(f"expected {wanted}, not {seen}")
-        return token.text
+        return text
 
     def name(self, wanted: str) -> str:
-        parts = [self.take("name", wanted)]
+        name = self.take("name", wanted)
         while self.accept("+"):
-            parts.append(self.take("name", "a string after '+'"))
-        return "".join(parts)
+            name += self.take("name", "a string after '+'")
+        return name
 
     def attributes(self) -> dict[str, str]:
         found = {}
@@ -131,22 +125,24 @@ class _Parser:
         self.take("{", "'{'")
         members: dict[str, None] = {}
         while not self.accept("}"):
-            if self.accept("node"):
+            if self.kind in ("name", "subgraph", "{"):
+                members.update(dict.fromkeys(self.statement(node, edge, depth)))
+            elif self.accept("node"):
                 node = node | self.attributes()
             elif self.accept("edge"):
                 edge = edge | self.attributes()
             elif self.accept("graph"):
                 self.attributes()
-            elif not self.accept(";"):
-                members.update(dict.fromkeys(self.statement(node, edge, depth)))
+            else:
+                self.take(";", "a node or '}'")
         return members
 
     def statement(self, node: dict[str, str], edge: dict[str, str], depth: int) -> list[str]:
-        is_subgraph = self.next.kind != "name"
+        is_subgraph = self.kind != "name"
         groups, lines = [self.operand(node, edge, depth)], []
         arrow, kind = ("->", "digraph") if self.graph.directed else ("--", "graph")
-        while self.next.kind in ("->", "--"):
-            lines.append(self.next.line)
+        while self.kind in ("->", "--"):
+            lines.append(self.line)
             self.take(arrow, f"{arrow!r}, since this is a {kind}")
             groups.append(self.operand(node, edge, depth))
         attributes = self.attributes()
@@ -175,16 +171,16 @@ class _Parser:
 
     def operand(self, node: dict[str, str], edge: dict[str, str], depth: int) -> list[str]:
         """The nodes at one end of an edge: a subgraph, or names with commas between."""
-        if self.accept("subgraph") or self.next.kind == "{":
-            members = {}
-            if self.next.kind == "name":
+        if self.accept("subgraph") or self.kind == "{":
+            members: dict[str, None] = {}
+            if self.kind == "name":
                 members = self.subgraphs.setdefault(self.name("a name"), members)
-            if self.next.kind == "{":
+            if self.kind == "{":
                 members.update(self.block(node, edge, depth + 1))
             return list(members)
         names: list[str] = []
         while not names or self.accept(","):
-            line, name = self.next.line, self.name("a node or '}'")
+            line, name = self.line, self.name("a node")
             if self.accept("="):  # an attribute of the graph
                 self.name(f"a value for {name[:40]}")
                 break

@@ -31,7 +31,7 @@ def picture(
     network: Topology,
     loads: Mapping[int, float] | None = None,
     label: Callable[[float], str] = wording.number,
-    unit: str = "",
+    unit: str = "load",
 ) -> str:
     """An SVG document. `loads` are by channel, and a link shows the greater of its two."""
     return _Canvas(network, loads or {}, label).render(unit)
@@ -154,7 +154,7 @@ class _Canvas:
         if self.peak:
             for step, colour in enumerate(_HEAT):
                 yield f'<path d="M{12 + 18 * step} {y + 12:.0f}h18v10h-18z" fill="{colour}"/>'
-            scale = f"up to {self.label(self.peak)} {unit}".strip()
+            scale = f"{unit}: up to {self.label(self.peak)}"
             yield f'<text x="110" y="{y + 21:.0f}">{_text(scale)}</text>'
 
     def render(self, unit: str) -> str:
