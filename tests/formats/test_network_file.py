@@ -49,6 +49,8 @@ def test_a_graph_that_networkx_wrote_keeps_its_links_and_numbers(tmp_path, write
         "a b 1\nb c 4",
         "\ufeffSource,Target,Width\r\n\r\na,b,1\r\n,,\r\nb,c,4\r\n",
         "# both ways\na\tb\nb\ta\nb\tc\twidth=4",
+        "a -- b\nb -- c\t4",
+        "remarks;weight;to;from\nold;1;b;a\nnew;4;c;b",
         "a  b {}\nb  c {'weight': 4}",
         "graph { a -- b; b -- c [width=4] }",
         "digraph\n{\n a -> b -> a\n b -> c [weight=4] }",

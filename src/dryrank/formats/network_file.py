@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,12 +65,17 @@ def read_network(path: FilePath) -> NetworkFile:
             return _from_graph(graph, _distinct(graph.edges, path), path, nodes_forward=False)
         case "dot":
             return _from_multigraph(dot.parse_dot(text, path), path)
-    graph = edge_list.parse_edge_list(text, path, ("width", "latency"))
-    for edge in graph.edges:
-        for key in edge.attributes:
-            if key.lower() not in _LINK_KEYS:
-                raise InputError(f"{path}:{edge.line}: {unknown('attribute', key, _LINK_KEYS)}")
-    return _from_graph(graph, _distinct(graph.edges, path), path)
+    return _from_edge_list(edge_list.parse_edge_list(text, path, ("width", "latency")), path)
+
+
+def _from_edge_list(graph: GraphFile, path: FilePath) -> NetworkFile:
+    lines = {key.lower(): edge.line for edge in reversed(graph.edges) for key in edge.attributes}
+    others = [key for key in lines if key not in _LINK_KEYS]
+    for key in others:
+        if get_close_matches(key, _LINK_KEYS, 1, 0.8):
+            raise InputError(f"{path}:{lines[key]}: {unknown('attribute', key, _LINK_KEYS)}")
+    omissions = [f"the attribute {key[:40]!r} is ignored" for key in others[:10]]
+    return _from_graph(graph, _distinct(graph.edges, path), path)._replace(omissions=omissions)
 
 
 def _from_xml(root: xml_tree.Element, path: FilePath) -> NetworkFile:
