@@ -24,7 +24,7 @@ cdef class Operation(Event):
     cdef public Operation waiter
     cdef public object note
     cdef public double time, begun
-    cdef public int label
+    cdef public int label, unit
     cdef public bint done
 
     cpdef void reset(self, Process owner)

@@ -61,6 +61,7 @@ class Operation(Event):
         self.waiter: Operation | None = None
         self.note: Any = None  # the observer's own
         self.label = 0  # the waiter's own
+        self.unit = 0  # which of the process's hardware it uses: processor + 65536 × network card
 
     def complete(self, time: float) -> None:
         self.done = True

@@ -61,7 +61,7 @@ class Engine:
         outer_task, outer_process = running.task, running.process
         try:
             # This loop stays interpreted, which gives Python the chance to handle Ctrl-C.
-            while not self.queue.halted and (self.queue.size or self.chooser.unblock()):
+            while not self.queue.halted and (not self.queue.is_empty() or self.chooser.unblock()):
                 self.queue.fire(EVENTS_PER_HEARTBEAT)
                 if self.heartbeat is not None:
                     self.heartbeat()

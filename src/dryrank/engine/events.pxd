@@ -13,7 +13,7 @@ cdef class EventQueue:
     cdef public bint halted, wakes_at_once
     cdef readonly Py_ssize_t size
     cdef long long tickets_issued
-    cdef list events
+    cdef list events, woken
     cdef double[::1] times
     cdef long long[::1] tickets, slots
 
@@ -25,6 +25,7 @@ cdef class EventQueue:
     cpdef double next_time(self) noexcept
     @cython.locals(slot=Py_ssize_t, last=Py_ssize_t, hole=Py_ssize_t, child=Py_ssize_t, event=Event)
     cpdef Event pop(self)
+    @cython.locals(event=Event)
     cpdef void fire(self, int most)
     cdef inline void _sift_up(self, Py_ssize_t hole, double time, long long ticket, long long slot) noexcept
     cdef inline bint _precedes(self, double time, long long ticket, Py_ssize_t at) noexcept

@@ -23,6 +23,7 @@ class EventQueue:
         self.size = 0
         self.halted = False
         self.wakes_at_once = False
+        self.woken: list[Event] = []
         self.tickets_issued = 0
         self.events: list[Event | None] = []
         self.times = array("d")
@@ -37,7 +38,7 @@ class EventQueue:
         """Schedule what goes on at `time`, or run it ahead now if the network breaks ties by
         the order in which operations became known."""
         if self.wakes_at_once:
-            self.schedule_in_turn(event, self.now, self.take_ticket() - (1 << 62))
+            self.woken.append(event)
         else:
             self.schedule(event, time)
 
@@ -57,7 +58,12 @@ class EventQueue:
         self.events[slot] = event
         self._sift_up(hole, time, ticket, slot)
 
+    def is_empty(self) -> bool:
+        return not (self.size or self.woken)
+
     def next_time(self) -> float:
+        if self.woken:
+            return self.now
         return self.times[0] if self.size else inf
 
     def pop(self) -> Event:
@@ -83,12 +89,19 @@ class EventQueue:
 
     def fire(self, most: int) -> None:
         """Fire the next events, in order."""
-        while most and self.size and not self.halted:
-            self.pop().fire()
+        while most and not self.halted:
+            if self.woken:
+                event = self.woken.pop(0)
+            elif self.size:
+                event = self.pop()
+            else:
+                return
+            event.fire()
             most -= 1
 
     def clear(self) -> None:
         self.events[:] = [None] * len(self.events)
+        self.woken.clear()
         self.size = 0
 
     def _sift_up(self, hole: int, time: float, ticket: int, slot: int) -> None:

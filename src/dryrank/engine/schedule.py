@@ -100,23 +100,23 @@ class Cursor(Actor):
         message.fill(self.owner, self._member(to), self.context, self.me, self.tag, size, STANDARD)
         hold = self.network.send(self, message)
         message.begun = self.begun
-        self._track(message)
-        if hold is not None:
-            self.expect(hold)
+        self._track(message, hold)
 
     def post_receive(self, source: int) -> None:
         receive = Receive.__new__(Receive)
         receive.fill(self.owner, self.context, source, self.tag, TAKE)
-        self.network.receive(self, receive, self.round_began)
-        self._track(receive)
+        hold = self.network.receive(self, receive, self.round_began)
+        self._track(receive, hold)
 
     def _member(self, rank: int) -> Process:
         if not 0 <= rank < len(self.members):
             raise ValueError(f"{type(self.algorithm).__name__} sends to rank {rank}")
         return self.members[rank]
 
-    def _track(self, operation: Operation) -> None:
+    def _track(self, operation: Operation, hold: Operation | None) -> None:
         self.expect(operation)
+        if hold is not None:
+            self.expect(hold)
         if self.expected is not None:
             self.expected.append(operation)
 

@@ -44,6 +44,7 @@ cdef class Task(Actor):
     cpdef void spend(self, double seconds)
     @cython.locals(hold=Operation)
     cpdef void send(self, Message message)
+    @cython.locals(hold=Operation)
     cpdef void receive(self, Receive receive)
     cpdef void sync(self)
     cpdef bint has_completed(self, Operation operation)

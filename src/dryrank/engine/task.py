@@ -180,7 +180,9 @@ class Task(Actor):
 
     def receive(self, receive: Receive) -> None:
         """Post a receive or a probe."""
-        self.network.receive(self, receive, self.clock)
+        hold = self.network.receive(self, receive, self.clock)
+        if hold is not None:
+            self._stall(hold, hold)
 
     def sync(self) -> None:
         """Let the engine reach this clock. Whatever can see others' timing does this first."""

@@ -1,0 +1,1 @@
+"""Recorded or generated communication, run again on any machine."""

@@ -1,0 +1,54 @@
+cimport cython
+
+from dryrank.engine.actors cimport Actor, Operation, Process
+from dryrank.engine.events cimport Event, EventQueue
+from dryrank.engine.messages cimport Message, Receive
+from dryrank.engine.network cimport Network
+
+cdef int STANDARD, TAKE, SEND, CALC, STARTED, COMPLETE
+
+cdef class Player
+
+
+cdef class Lane(Actor):
+    cdef readonly int line
+
+
+cdef class Due(Event):
+    cdef Player player
+    cdef int milestone
+
+    cpdef void fire(self)
+
+
+cdef class Player(Operation):
+    cdef EventQueue queue
+    cdef Network network
+    cdef list processes, lanes, released
+    cdef dict further_lanes
+    cdef signed char[::1] kind
+    cdef int[::1] rank, peer, units, line, needs, first, dependents
+    cdef long long[::1] size, tag
+    cdef double[::1] ready
+    cdef readonly Py_ssize_t unfinished
+
+    @cython.locals(released=list, at=Py_ssize_t, operation=int)
+    cpdef void fire(self)
+    @cython.locals(operation=int, process=Process, idle_from=double)
+    cpdef void notify(self, Operation completed)
+    @cython.locals(at=int, operation=int)
+    cdef void reach(self, int milestone, double time)
+    @cython.locals(
+        lane=Lane, process=Process, busy_until=double, start=double, peer=int, tag=cython.longlong,
+        size=cython.longlong, posted=Operation, hold=Operation, message=Message, receive=Receive,
+    )
+    cdef void _post(self, int operation)
+    cdef void _finish(self, int operation, Process process, double start, double end)
+    @cython.locals(due=Due)
+    cdef void _expect(self, int milestone, double time)
+    cdef void _watch(self, Operation operation, int milestone)
+    @cython.locals(rank=int, unit=int, lane=Lane)
+    cdef Lane _lane(self, int operation)
+    cpdef int _order(self, int operation) noexcept
+    @cython.locals(lane=Lane)
+    cdef void _tell_of_wait(self, int operation, Operation completed)

@@ -1,0 +1,164 @@
+# cython: boundscheck=False, wraparound=False, cdivision=True
+"""Run a GOAL schedule: post each operation once all that it depends on has happened."""
+
+from array import array
+
+import numpy as np
+
+from dryrank.engine.actors import Actor, Operation, Process
+from dryrank.engine.engine import Engine
+from dryrank.engine.events import Event
+from dryrank.engine.messages import STANDARD, TAKE, Message, Receive
+from dryrank.models.replay.goal import CALC, COMPLETE, SEND, STARTED, Goal
+
+
+class Lane(Actor):
+    """One processor of a rank. `line` is that of the operation which it is posting."""
+
+    line: int
+
+
+class Due(Event):
+    """A milestone that was known before its time."""
+
+    player: "Player"
+    milestone: int
+
+    def fire(self) -> None:
+        self.player.reach(self.milestone, self.player.queue.now)
+
+
+class Player(Operation):
+    """The waiter of every operation, whose `label` is the milestone that it stands for."""
+
+    def __init__(self, goal: Goal, engine: Engine) -> None:
+        self.queue = engine.queue
+        self.network = engine.network
+        self.processes = engine.processes
+        self.kind, self.rank, self.peer, self.units = goal.kind, goal.rank, goal.peer, goal.unit
+        self.size, self.tag, self.line = goal.size, goal.tag, goal.line
+        count = len(goal.kind)
+        milestone, dependent = np.asarray(goal.milestone), np.asarray(goal.dependent)
+        needs = np.bincount(dependent, minlength=count)
+        ends = np.bincount(milestone + 1, minlength=2 * count + 1).cumsum()
+        self.needs = array("i", needs.astype("i").tobytes())
+        self.first = array("i", ends.astype("i").tobytes())  # by milestone, into `dependents`
+        self.dependents = array("i", dependent[np.argsort(milestone, kind="stable")].tobytes())
+        self.ready = array("d", bytes(8 * count))
+        self.unfinished = count
+        self.lanes = [Lane(process, self.queue, 0.0) for process in self.processes]
+        self.further_lanes: dict[tuple[int, int], Lane] = {}
+        free = np.flatnonzero(needs == 0)
+        free = free[np.lexsort((np.asarray(goal.kind)[free], np.asarray(goal.rank)[free]))]
+        self.released: list[int] = free.tolist()
+        self.queue.schedule(self, 0.0)
+
+    def fire(self) -> None:
+        """Post what has been released: by rank, and then sends, receives and calcs."""
+        released, self.released = self.released, []
+        for at in range(1, len(released)):
+            operation = released[at]
+            if self._order(operation) < self._order(released[at - 1]):
+                released.sort(key=self._order)
+                break
+        for operation in released:
+            self._post(operation)
+
+    def notify(self, completed: Operation) -> None:
+        operation = completed.label >> 1
+        if completed.label & 1 == STARTED:
+            self._expect(completed.label, completed.begun)
+            if self.kind[operation] == CALC:
+                self._finish(operation, completed.owner, completed.begun, completed.time)
+            return
+        process = completed.owner
+        idle_from = process.finish
+        if completed.begun > idle_from:
+            process.waiting += min(completed.begun, completed.time) - idle_from
+        if self.network.observer is not None:
+            self._tell_of_wait(operation, completed)
+        self._finish(operation, process, completed.time, completed.time)
+
+    def reach(self, milestone: int, time: float) -> None:
+        for at in range(self.first[milestone], self.first[milestone + 1]):
+            operation = self.dependents[at]
+            self.ready[operation] = max(self.ready[operation], time)
+            self.needs[operation] -= 1
+            if self.needs[operation] == 0:
+                if not self.released:
+                    self.queue.wake(self, self.queue.now)
+                self.released.append(operation)
+
+    def _post(self, operation: int) -> None:
+        lane = self._lane(operation)
+        process = lane.owner
+        # A network that queues jobs itself knows when the processor is free.
+        busy_until = 0.0 if self.queue.wakes_at_once else lane.clock
+        lane.clock = start = max(self.ready[operation], busy_until)
+        peer, tag, size = self.peer[operation], self.tag[operation], self.size[operation]
+        posted: Operation | None = None
+        if self.kind[operation] == CALC:
+            hold = self.network.occupy(lane, size / 1e9 / process.speed)
+        elif self.kind[operation] == SEND:
+            posted = message = Message.__new__(Message)
+            message.fill(process, self.processes[peer], 0, process.rank, tag, size, STANDARD)
+            self._watch(message, 2 * operation + COMPLETE)
+            hold = self.network.send(lane, message)
+        else:
+            posted = receive = Receive.__new__(Receive)
+            receive.fill(process, 0, peer, tag, TAKE)
+            self._watch(receive, 2 * operation + COMPLETE)
+            hold = self.network.receive(lane, receive, start)
+        if hold is None:
+            self._expect(2 * operation + STARTED, start)
+            if posted is None:
+                self._finish(operation, process, start, lane.clock)
+        elif hold.done:
+            self._expect(2 * operation + STARTED, start)
+        else:
+            self._watch(hold, 2 * operation + STARTED)
+
+    def _finish(self, operation: int, process: Process, start: float, end: float) -> None:
+        self.unfinished -= 1
+        process.finish = max(process.finish, end)
+        if self.kind[operation] == CALC:
+            process.computing += end - start
+            if self.network.observer is not None:
+                self.network.observer.computed(self._lane(operation), start, end)
+        self._expect(2 * operation + COMPLETE, end)
+
+    def _expect(self, milestone: int, time: float) -> None:
+        if self.first[milestone] == self.first[milestone + 1]:
+            return
+        if self.queue.wakes_at_once:
+            self.reach(milestone, time)
+        else:
+            due = Due.__new__(Due)
+            due.player = self
+            due.milestone = milestone
+            self.queue.schedule(due, time)
+
+    def _watch(self, operation: Operation, milestone: int) -> None:
+        operation.waiter = self
+        operation.label = milestone
+
+    def _lane(self, operation: int) -> Lane:
+        rank, unit = self.rank[operation], self.units[operation]
+        lane = self.lanes[rank]
+        if unit & 0xFFFF:
+            key = rank, unit & 0xFFFF
+            lane = self.further_lanes.setdefault(key, Lane(lane.owner, self.queue, 0.0))
+        lane.unit = unit
+        lane.line = self.line[operation]
+        return lane
+
+    def _order(self, operation: int) -> int:
+        return 4 * self.rank[operation] + self.kind[operation]
+
+    def _tell_of_wait(self, operation: int, completed: Operation) -> None:
+        assert self.network.observer is not None
+        lane = self._lane(operation)
+        busy_until = lane.clock
+        lane.clock = max(busy_until, completed.time)
+        self.network.observer.waited(lane, [completed], completed, busy_until)
+        lane.clock = busy_until
