@@ -53,6 +53,10 @@ class Endpoint:
         instance: T = self._owned[kind]
         return instance
 
+    def owned(self, kind: type[T]) -> T | None:
+        """Like `own`, but None if it has not been made."""
+        return None if self._owned is None else self._owned.get(kind)
+
 
 def new_context(group: Members) -> Context:
     return Context(current().universe.new_context_id(), group)

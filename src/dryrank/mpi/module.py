@@ -18,6 +18,7 @@ PARTS = (
     "buffers.memory",
     "buffers.public",
     "comm.classes",
+    "comm.locks",
     "comm.ports",
     "constants",
     "datatypes.datatype",

@@ -1,29 +1,21 @@
 """The private functions of `mpi4py.MPI` that its pure-Python parts, and other libraries, call."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from dryrank.mpi.calls import call
 from dryrank.mpi.comm import construction
-from dryrank.mpi.comm.classes import Comm, Intercomm, Intracomm
+from dryrank.mpi.comm.classes import Intercomm, Intracomm
 from dryrank.mpi.context import LARGEST_TAG, Endpoint, endpoint
 from dryrank.mpi.handle import Handle, expect, wrap
 from dryrank.mpi.status import Status
-from dryrank.runtime.locks import Lock
 
 __all__ = [
     "_addressof",
-    "_comm_lock",
-    "_comm_lock_table",
     "_commctx_inter",
     "_commctx_intra",
     "_handleof",
     "_sizeof",
 ]
-
-
-class Locks(dict[Hashable, Any]):
-    """The locks that libraries keep with a communicator."""
 
 
 class Shadow:
@@ -33,14 +25,6 @@ class Shadow:
         self.twin: Endpoint | None = None
         self.local: Endpoint | None = None
         self.uses = 0
-
-
-def _comm_lock_table(comm: Comm) -> dict[Hashable, Any]:
-    return endpoint(expect(comm, Comm)).own(Locks)
-
-
-def _comm_lock(comm: Comm, key: Hashable | None = None) -> Any:
-    return _comm_lock_table(comm).setdefault(key, Lock())
 
 
 def _shadow(end: Endpoint) -> tuple[Shadow, int]:

@@ -50,16 +50,16 @@ def start_duplicate(end: Endpoint, name: str) -> tuple[Endpoint, Operation, Call
     unclaimed = universe().own(Unclaimed)
     key = (context.id, end.sequence)
     if key not in unclaimed:
-        unclaimed[key] = _congruent(context)
-    twin = _member(unclaimed[key])
+        unclaimed[key] = congruent(context)
+    twin = member_of(unclaimed[key])
     return twin, *start_agreement(end, name, None, lambda _: unclaimed.pop(key))
 
 
 def duplicate(end: Endpoint, name: str = "Dup") -> Endpoint:
-    return _member(agree(end, name, None, lambda _: _congruent(end.context)))
+    return member_of(agree(end, name, None, lambda _: congruent(end.context)))
 
 
-def _congruent(context: Context) -> Context:
+def congruent(context: Context) -> Context:
     if context.remote is None:
         return new_context(context.group)
     return new_intercontext(*_sides(context))
@@ -69,7 +69,7 @@ def _sides(context: Context) -> tuple[Members, Members]:
     return (context.group, context.peers) if context.first else (context.peers, context.group)
 
 
-def _member(context: Context) -> Endpoint:
+def member_of(context: Context) -> Endpoint:
     end = join(context)
     assert end is not None
     return end
@@ -152,7 +152,7 @@ def assemble(
             unclaimed[key] = new_intercontext(*sorted((group, remote), key=lambda g: g.process(0)))
         else:
             raise error(c.ERR_COMM, "the two groups of an intercommunicator must not overlap")
-    end = _member(unclaimed[key])
+    end = member_of(unclaimed[key])
     agree(end, name, None, lambda _: unclaimed.pop(key))
     return end
 
@@ -180,4 +180,4 @@ def merge(end: Endpoint, high: bool) -> Endpoint:
             low, upper = upper, low
         return new_context(members((*low.ids, *upper.ids)))
 
-    return _member(agree(end, "Merge", high, decide))
+    return member_of(agree(end, "Merge", high, decide))

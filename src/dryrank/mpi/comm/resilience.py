@@ -7,9 +7,28 @@ from typing import Any
 from dryrank.mpi.calls import call
 from dryrank.mpi.collective.agreement import agree, start_agreement
 from dryrank.mpi.comm.base import CommBase
-from dryrank.mpi.context import Context, endpoint
+from dryrank.mpi.comm.construction import congruent, member_of
+from dryrank.mpi.context import Context, Endpoint, endpoint
 from dryrank.mpi.group import GROUP_EMPTY, Group
 from dryrank.mpi.requests import Request, request_for
+from dryrank.mpi.state import universe
+
+
+class Asides(dict[int, Context]):
+    """For each communicator, where its agreements meet: they keep an order of their own."""
+
+
+class Aside:
+    end: Endpoint | None = None
+
+
+def _aside(comm: CommBase) -> Endpoint:
+    end = endpoint(comm)
+    aside, contexts = end.own(Aside), universe().own(Asides)
+    if end.context.id not in contexts:
+        contexts[end.context.id] = congruent(end.context)
+    aside.end = aside.end or member_of(contexts[end.context.id])
+    return aside.end
 
 
 class Resilience(CommBase):
@@ -35,14 +54,14 @@ class Resilience(CommBase):
     @call
     def Agree(self, flag: int) -> int:
         """Return the bitwise and of the ranks' flags; the other side's, if there is one."""
-        end = endpoint(self)
+        end = _aside(self)
         by_side = agree(end, "Agree", operator.index(flag), partial(_and, end.context))
         return by_side[end.context.first]
 
     @call
     def Iagree(self, flag: Any) -> Request:
         """Begin an `Agree` on a buffer of one C int, which then gets the result."""
-        end, word = endpoint(self), memoryview(flag)
+        end, word = _aside(self), memoryview(flag)
         if word.readonly or word.nbytes != 4 or word.format.lstrip("@") != "i":
             raise ValueError("the flag must be a writable buffer of one C int")
         word = word.cast("B").cast("i")
