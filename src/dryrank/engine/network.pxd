@@ -26,7 +26,7 @@ cdef class Network(Carrier):
     cpdef bint leaves_at_once(self, Message message) except -1
     cpdef void admit(self, Actor actor, Message message)
     cpdef void reply(self, Message message, double time)
-    cpdef void receive(self, Actor actor, Receive receive, double time)
+    cpdef Operation receive(self, Actor actor, Receive receive, double time)
     cpdef void collect(self, Actor actor, Receive receive, Message message)
     cpdef void advance(self, Message message)
     cpdef void announce(self, Message message)

@@ -71,7 +71,8 @@ class Network(Carrier):
     def occupy(self, actor: Actor, seconds: float) -> Operation | None:
         """Keep the actor's processor busy.
 
-        Either advance its clock, or return an operation that it must wait for. `send` likewise.
+        Either advance its clock, or return an operation that it must wait for. `send` and
+        `receive` likewise.
         """
         actor.clock += seconds
         return None
@@ -112,7 +113,7 @@ class Network(Carrier):
         self._count(message, time)
         self.queue.schedule(message, time)
 
-    def receive(self, actor: Actor, receive: Receive, time: float) -> None:
+    def receive(self, actor: Actor, receive: Receive, time: float) -> Operation | None:
         """Post a receive.
 
         It joins the mailbox at once, even if `time` is ahead of the engine: envelopes come in
@@ -122,6 +123,7 @@ class Network(Carrier):
         if self.observer is not None:
             self.observer.receiving(actor, receive)
         mailbox_of(receive.owner).post(receive)
+        return None
 
     def collect(self, actor: Actor, receive: Receive, message: Message) -> None:
         """Receive a message that a matched probe has claimed."""
