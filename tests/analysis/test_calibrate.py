@@ -49,6 +49,10 @@ def job_log(time):
     return "\r\n".join(["Job 12 starts", *(f"0: {line}" for line in lines), "8388608    16"])
 
 
+def cut_in_the_exponent(time):
+    return bench_rows(time).rpartition("e-04")[0]
+
+
 @pytest.fixture
 def fit(tmp_path):
     def fit(*texts, local=()):
@@ -73,7 +77,7 @@ def ping_pong(machine, size, rounds=12):
     return simulate(program, machine.resolve(2)).results[0]
 
 
-@pytest.mark.parametrize("layout", [osu, imb, bench_rows, bench_without_stats, job_log])
+@pytest.mark.parametrize("layout", [osu, imb, bench_rows, bench_without_stats, job_log, cut_in_the_exponent])
 def test_every_suite_gives_the_same_latency_and_bandwidth(fit, layout):
     machine, _ = fit(layout(plain))
 

@@ -12,6 +12,7 @@ MAX_BYTES = 16 << 20
 
 # What srun --label, Open MPI's --tag-output and Hydra's -prepend-rank put before each line.
 _RANK_LABEL = re.compile(r"^\s*(?:\d+: |\[\d+,\d+\]<std\w+>:|\[\d+\] )")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _OSU_TITLE = re.compile(r"#\s*OSU MPI\S* (.*?) Test\b", re.I)
 _IMB_TITLE = re.compile(r"#\s*Benchmarking (\S+)", re.I)
 _MPI4PY_TITLE = re.compile(r"#\s*MPI PingPong Test", re.I)
@@ -27,7 +28,11 @@ def read_benchmark_output(path: Path) -> list[Table]:
     """Every table in a file. Those that say nothing of one message come without their rows."""
     tables: list[Table] = []
     text = read_text(path, limit=MAX_BYTES)
-    lines = [_RANK_LABEL.sub("", line).strip() for line in text.splitlines()]
+    lines = [
+        " ".join(_RANK_LABEL.sub("", line).split()) for line in _COLOUR.sub("", text).splitlines()
+    ]
+    if len(lines) > 1 and not text.endswith("\n") and _is_cut_short(lines[-1], lines[-2]):
+        lines.pop()
     for number, line in enumerate(lines, 1):
         place = f"{path}:{number}"
         if table := _titled(line, place):
@@ -36,7 +41,7 @@ def read_benchmark_output(path: Path) -> list[Table]:
         if _MPI4PY_ROW.match(line) and not (tables and tables[-1].suite == "mpi4py.bench"):
             tables.append(Table("mpi4py.bench", "pingpong", Benchmark.PING_PONG, place))
         if tables and tables[-1].benchmark is not None:
-            _add_line(tables[-1], line, place, last=number == len(lines))
+            _add_line(tables[-1], line, place)
     if not tables:
         problem = "no benchmark's title was found" if text.strip() else "the file is empty"
         raise InputError(
@@ -44,6 +49,12 @@ def read_benchmark_output(path: Path) -> list[Table]:
             "mpi4py.bench pingpong, with its lines that start with #"
         )
     return tables
+
+
+def _is_cut_short(last: str, before: str) -> bool:
+    """Whether the job ended while it wrote this row."""
+    fewer = last.count(" ") < before.count(" ") or last.count(".") < before.count(".")
+    return fewer and _is_row(last.split()) and _is_row(before.split())
 
 
 def _titled(line: str, place: str) -> Table | None:
@@ -57,20 +68,18 @@ def _titled(line: str, place: str) -> Table | None:
     return None
 
 
-def _add_line(table: Table, line: str, place: str, last: bool) -> None:
-    words = line.split()
+def _add_line(table: Table, line: str, place: str) -> None:
+    words = line.replace("|", " ").split()
     if "additional process" in line.lower():
         table.may_share_node = True
     elif _is_row(words):
         column = _column(table, words)
-        if last and table.rows and (column >= len(words) or "." not in words[column]):
-            return  # the job ended while it wrote this row
         size, value = _number(words, 0, place), _number(words, column, place)
         if table.benchmark is Benchmark.MANY_STREAMS:
             seconds = value and 1 / value
         elif table.benchmark is Benchmark.PING_PONG and table.suite != "mpi4py.bench":
             seconds = value * 1e-6
-        elif "|" in words:
+        elif column == 2:
             seconds = value
         elif value >= 0.1:
             seconds = size / (value * 1e6)
@@ -94,7 +103,7 @@ def _column(table: Table, words: list[str]) -> int:
     """The column with the most digits of the time: IMB's MB differ by version."""
     if table.suite == "IMB" or table.benchmark is Benchmark.MANY_STREAMS:
         return 2
-    return 3 if "|" in words else 1
+    return 2 if table.suite == "mpi4py.bench" and len(words) > 2 else 1
 
 
 def _number(words: list[str], column: int, place: str) -> float:
