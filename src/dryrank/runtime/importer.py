@@ -69,28 +69,30 @@ class Importer:
         """Get the table ready for an import of a private module; or return the result."""
         package = package_of(name)
         if package in self.modules.private_packages and package != "__main__":
-            self._trace_mpi_to(process, package_of(by), package)
+            self._spread_privacy(process)
+        if package == "mpi4py" and package_of(by) in self.modules.shared:
+            self._warn_if_library(process, package_of(by))
         if name == "mpi4py" and process.modules is None and wanted == ("MPI",):
             process.import_mpi()
             return self.only_mpi
         self.modules.show(process)
         return None
 
-    def _trace_mpi_to(self, process: PythonProcess, importer: str, package: str) -> None:
-        """A shared package that imports a private one must be private too, if there is time."""
-        if importer in process.loading and importer not in ALWAYS_SHARED:
-            spec = getattr(self.modules.table.get(importer), "__spec__", None)
+    def _spread_privacy(self, process: PythonProcess) -> None:
+        """A package that imports a private one as it loads is private too, if there is time."""
+        for package in sorted(set(process.loading) - ALWAYS_SHARED):
+            spec = getattr(self.modules.table.get(package), "__spec__", None)
             if getattr(spec, "_initializing", False):
-                for outer in set(process.loading) - ALWAYS_SHARED:
-                    self.modules.make_private(outer)
+                self.modules.make_private(package)
                 process.loading = ()
-                return
-        elif package != "mpi4py" or importer in ALWAYS_SHARED:
-            return
-        if importer in self.modules.shared and not is_users(self.modules.table[importer]):
+            else:
+                self._warn_if_library(process, package)
+
+    def _warn_if_library(self, process: PythonProcess, package: str) -> None:
+        if package not in ALWAYS_SHARED and not is_users(self.modules.table.get(package)):
             process.interpreter.warn(
                 "shared-state",
-                f"the package {importer} uses MPI but is loaded once, so ranks share its globals",
+                f"the package {package} uses MPI but is loaded once, so ranks share its globals",
                 cure="keep each rank's state in objects that the program creates",
             )
 
@@ -110,6 +112,8 @@ class Importer:
             native.refuse_if_linked_to_mpi(process, name, spec.origin or "")
         if not self._is_private(spec):
             return self._load_shared(process, real, spec)
+        if package_of(name) in self.modules.private_packages:
+            self._spread_privacy(process)
         process.modules[name] = None  # claims the name; the table has the module
         if not compiled:
             return real(spec)

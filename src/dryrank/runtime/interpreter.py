@@ -35,7 +35,7 @@ from dryrank.runtime.host import Host
 from dryrank.runtime.importer import Importer
 from dryrank.runtime.modules import ModuleTable
 from dryrank.runtime.patches import Patches
-from dryrank.runtime.places import user_line
+from dryrank.runtime.places import user_frame, user_line
 from dryrank.runtime.polling import Polling
 from dryrank.runtime.process import PythonProcess, current, current_task
 from dryrank.runtime.program import Program
@@ -175,6 +175,7 @@ class Interpreter:
             raise Killed
 
         def watch(number: int, frame: FrameType | None) -> None:
+            frame = user_frame(frame)
             if frame is not None and current() is not None:
                 self.polling.look_for_memory_spin(current_task(), frame)
 

@@ -104,7 +104,10 @@ def _drop_globals(process: PythonProcess) -> None:
 def _fail(process: PythonProcess, error: BaseException) -> int:
     """Keep the error for the report, and give a hook of the program's own its turn."""
     process.error = error
-    if process.has_claimed((id(vars(sys)), "excepthook")) and sys.excepthook is not sys.__excepthook__:
+    if (
+        process.has_claimed((id(vars(sys)), "excepthook"))
+        and sys.excepthook is not sys.__excepthook__
+    ):
         try:
             sys.excepthook(type(error), error, error.__traceback__)
         except SystemExit as request:

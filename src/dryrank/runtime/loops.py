@@ -19,11 +19,16 @@ CLOCKS = frozenset(
     {"Wtime", "now", "time", "time_ns", "monotonic", "monotonic_ns", "perf_counter"}
     | {"perf_counter_ns", "default_timer"}
 )
-_HARMLESS = frozenset({"len", "any", "all", "abs", "min", "max", "bool", "int", "float", "is_set"})
+_HARMLESS = frozenset({"len", "any", "all", "abs", "min", "max", "bool", "int", "float"})
+_LOOKS = _HARMLESS | {"is_set", "empty", "qsize", "exists", "isfile", "isdir", "is_file"}
+# Where the flag is in the tuple that a poll returns; None for one that returns only its flag.
+_FLAG_AT = {"test": 0, "testall": 0, "Testany": 1, "testany": 1} | dict.fromkeys(
+    ("Test", "Testall", "Iprobe", "iprobe", "Improbe", "improbe", "Parrived", "Get_status")
+)
 _ENDLESS = frozenset({"count", "cycle", "repeat", "iter"})
 _PLAIN = (
     (ast.Name, ast.Constant, ast.Attribute, ast.Tuple, ast.List, ast.Compare, ast.BoolOp)
-    + (ast.UnaryOp, ast.BinOp, ast.keyword, ast.Slice, ast.NamedExpr)
+    + (ast.UnaryOp, ast.BinOp, ast.keyword, ast.Slice)
     + (ast.expr_context, ast.cmpop, ast.boolop, ast.unaryop, ast.operator)
 )
 
@@ -63,8 +68,8 @@ class Loops:
         loops = self.around(frame)
         if not loops or not isinstance(loops[-1], ast.While):
             return None
-        turn = Turn(frame)
-        idle = turn.reads(loops[-1].test) and turn.runs(loops[-1].body)
+        turn, test = Turn(frame, names=_names(loops[0], ast.Store)), loops[-1].test
+        idle = turn.reads(test) and turn.runs(loops[-1].body) and turn.goes_on(test)
         return turn if idle else None
 
     def spins_on_memory(self, frame: FrameType) -> bool:
@@ -74,7 +79,7 @@ class Loops:
             return False
         nodes = list(ast.walk(loops[-1]))
         for node in nodes:
-            if isinstance(node, ast.Call) and _callee(node) not in _HARMLESS:
+            if isinstance(node, ast.Call) and _callee(node) not in _LOOKS:
                 return False
             if isinstance(node, ast.For | ast.Yield | ast.YieldFrom | ast.Await | ast.Try):
                 return False
@@ -100,12 +105,25 @@ class Turn:
     clocks: int = 0
     sleeps: int = 0
     names: set[str] = field(default_factory=set)
+    assigned: set[str] = field(default_factory=set)
+    false: set[str] = field(default_factory=set)  # names that hold a failed poll's flag
     times: set[str] = field(default_factory=set)  # names that hold a reading of the clock
 
     def variables(self) -> list[Any]:
         """What must stay the same from turn to turn."""
         scope, outer = self.frame.f_locals, self.frame.f_globals
-        return [scope.get(name, outer.get(name)) for name in sorted(self.names - self.times)]
+        values = (scope.get(name, outer.get(name)) for name in sorted(self.names - self.times))
+        return [self.frame, *values]
+
+    def goes_on(self, test: ast.expr) -> bool:
+        """Whether the loop's condition, true before this turn, is true after it."""
+        if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+            # What follows a poll has not been evaluated yet when that poll fails.
+            early_poll = any(map(_has_poll, test.values[:-1])) and not self._is_timed(test)
+            return not early_poll and all(map(self.goes_on, test.values))
+        if _has_poll(test) or _names(test, ast.Load) & self.assigned:
+            return self._is_timed(test) or self._truth(test) is True
+        return True
 
     def reads(self, expression: ast.expr) -> bool:
         """Whether an expression has no effect, and sees no memory that MPI could write."""
@@ -118,7 +136,10 @@ class Turn:
                     self.clocks += 1
                 elif callee == "sleep":
                     self.sleeps += 1
-                elif callee not in _HARMLESS or isinstance(node.func, ast.Attribute):
+                elif callee not in _HARMLESS or not isinstance(node.func, ast.Name):
+                    return False
+            elif isinstance(node, ast.NamedExpr):
+                if not _has_poll(node.value):
                     return False
             elif isinstance(node, ast.Subscript):
                 if not isinstance(node.value, ast.Call):
@@ -151,6 +172,14 @@ class Turn:
             return False
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
         self.names |= names
+        self.assigned |= names
+        self.false -= names
+        match targets, value:
+            case [ast.Name(name)], _ if self._truth(value) is False:
+                self.false.add(name)
+            case [ast.Tuple(parts)], ast.Call() if _FLAG_AT.get(_callee(value)) is not None:
+                at = _FLAG_AT[_callee(value)] or 0
+                self.false.update(*(_names(part, ast.Store) for part in parts[at : at + 1]))
         if self._is_timed(value):
             self.times |= names
         return self.reads(value)
@@ -169,15 +198,25 @@ class Turn:
 
     def _truth(self, test: ast.expr) -> bool | None:
         match test:
-            case ast.Call() if _callee(test) in ("Test", "Testall", "Iprobe", "iprobe", "Parrived"):
+            case ast.Call() if _FLAG_AT.get(_callee(test), 0) is None:
                 return False
-            case ast.UnaryOp(ast.Not(), operand):
+            case ast.Subscript(ast.Call() as call, ast.Constant(int(index))):
+                return False if _FLAG_AT.get(_callee(call)) == index else None
+            case ast.NamedExpr(_, value):
+                return self._truth(value)
+            case ast.UnaryOp(ast.Not(), operand) | ast.Compare(
+                operand, [ast.Is()], [ast.Constant(None)]
+            ):
                 truth = self._truth(operand)
                 return None if truth is None else not truth
-            case ast.Name(name):
-                value = self.frame.f_locals.get(name, self)
-                return bool(value) if value is None or isinstance(value, bool) else None
+            case ast.Name(name) if name in self.false:
+                return False
         return None
+
+
+def _has_poll(expression: ast.expr) -> bool:
+    calls = (node for node in ast.walk(expression) if isinstance(node, ast.Call))
+    return any(_callee(call).lower() in POLLS for call in calls)
 
 
 def _spans(node: ast.AST, line: int) -> bool:

@@ -19,6 +19,7 @@ TURN = 1e-6  # the least time between two polls: about one turn of a loop in Pyt
 FREE_READINGS = 100  # of a clock that stands still, before it is made to move
 HASTE = 1e-3  # a loop that waits for a time may overshoot by this share of its wait
 LONGEST_TIMEOUT = 1e6  # a loop that still reads the clock after this long has no timeout
+STRAY_CALLS = 3  # from other places in a row, that do not end a streak
 LOOKS_AT_MEMORY = 16
 
 
@@ -35,22 +36,46 @@ def retry(task: Task) -> None:
 
 
 class Streak:
-    """A task's calls from one place, with no call from elsewhere between them."""
+    """A task's calls from one place, and what is known of the loop there."""
 
-    def __init__(self, site: object, clock: float) -> None:
-        self.site = site
-        self.began = self.previous = clock
-        self.calls = 0
-        self.variables: list[Any] | None = None
-        self.timed = False  # it provably does nothing but wait, and it reads the clock
+    def __init__(self) -> None:
+        self.site: object = None
+        self.calls = self.strays = 0
+        self.turn: Turn | None = None  # how the loop's last turn went, if that was idle
+        self.variables: list[Any] = []
+        self.began = self.previous = self.period = 0.0
+
+    def idle_turn(self, loops: Loops, clock: float) -> Turn | None:
+        """Count a call. Return its loop's turn if that is idle and began as the last one did."""
+        frame = calling_frame()
+        if frame is None:
+            return None
+        site = (id(frame), frame.f_code.co_firstlineno, frame.f_lasti)
+        if site != self.site:
+            self.strays += 1
+            if self.site is not None and self.strays <= STRAY_CALLS:
+                return None
+            self.site, self.calls, self.turn = site, 0, None
+        self.calls, self.strays = self.calls + 1, 0
+        self.period, self.previous = clock - self.previous, clock
+        if self.turn is not None and self.turn.frame is frame:
+            before, self.variables = self.variables, self.turn.variables()
+            if all(map(operator.is_, before, self.variables)):
+                return self.turn
+        elif self.turn is not None or (self.calls > 1 and not self.calls & (self.calls - 1)):
+            # Reading the loop costs far more than a poll, so one that works is read ever more rarely.
+            self.turn = loops.idle_turn(frame)
+            self.variables = [] if self.turn is None else self.turn.variables()
+        self.began = clock
+        return None
 
 
 class Record:
     """What one task has been asking."""
 
     def __init__(self) -> None:
-        self.polls = Streak(None, 0.0)
-        self.readings = Streak(None, 0.0)
+        self.polls = Streak()
+        self.readings = Streak()
         self.last_poll = self.last_reading = -1.0
         self.same_readings = 0
         self.sleep_until: float | None = None
@@ -78,20 +103,25 @@ class Polling:
         return record
 
     def failed(self, task: Task, operations: Iterable[Operation]) -> None:
-        record, frame = self._record(task), calling_frame()
-        streak = record.polls = _continued(record.polls, frame, task.clock)
-        period, streak.previous = task.clock - streak.previous, task.clock
-        turn = self._idle_turn(streak, frame)
+        record = self._record(task)
+        streak = record.polls
+        turn = streak.idle_turn(self.loops, task.clock)
         # Operations whose end is known already will not wake a dozing task.
         ends = [op.time for op in operations if op.done and op.time > task.clock]
-        if turn is None or turn.polls != 1 or turn.clocks or threads.others(task):
+        if (
+            turn is None
+            or turn.polls != 1
+            or turn.clocks
+            or turn.sleeps > 1
+            or threads.others(task)
+        ):
             self.retry(task, min(ends, default=None))
             return
         start = task.clock
         task.doze(min(ends, default=None))
-        streak.site = None
-        if turn.sleeps == 1 and period > 0:  # the loop keeps its rhythm
-            record.sleep_until = task.clock + (start - task.clock) % period
+        if turn.sleeps and streak.period > 0:  # the loop keeps its rhythm
+            record.sleep_until = task.clock + (start - task.clock) % streak.period
+        streak.variables = [None]  # the turn in which it wakes proves nothing
 
     def retry(self, task: Task, until: float | None = None) -> None:
         record = self._record(task)
@@ -113,41 +143,20 @@ class Polling:
         task.sync()
 
     def read_clock(self, task: Task) -> None:
-        record, frame = self._record(task), calling_frame()
-        streak = record.readings = _continued(record.readings, frame, task.clock)
-        turn = self._idle_turn(streak, frame)
-        if turn is not None and turn.clocks:
-            streak.timed = True
+        record = self._record(task)
+        streak = record.readings
+        turn = streak.idle_turn(self.loops, task.clock)
         stands_still = task.clock == record.last_reading
         record.same_readings = record.same_readings + 1 if stands_still else 0
         step = TURN if record.same_readings > FREE_READINGS else 0.0
-        if streak.timed and self._still_idle(streak, frame):
-            step = max(TURN, HASTE * (task.clock - streak.began)) - (task.clock - streak.previous)
+        if turn is not None and turn.clocks:
+            step = max(TURN, HASTE * (task.clock - streak.began)) - streak.period
         if step > 0:
             task.sleep(step)
-        streak.previous = record.last_reading = task.clock
-
-    def _still_idle(self, streak: Streak, frame: FrameType | None) -> bool:
-        """A timed loop that has been left, or has begun to work, must start its case again."""
-        turn = None if frame is None else self.loops.idle_turn(frame)
-        streak.timed = turn is not None and _same(turn.variables(), streak.variables)
-        if not streak.timed:
-            streak.site = None
-        return streak.timed
-
-    def _idle_turn(self, streak: Streak, frame: FrameType | None) -> Turn | None:
-        """The loop's turn, if it does nothing and two in a row began with the same variables."""
-        calls = streak.calls
-        # Reading the loop costs far more than a poll, so look ever more rarely.
-        first, second = (
-            calls > 1 and not calls & (calls - 1),
-            calls > 2 and not calls - 1 & calls - 2,
-        )
-        if frame is None or not (first or second):
-            return None
-        turn = self.loops.idle_turn(frame)
-        before, streak.variables = streak.variables, None if turn is None else turn.variables()
-        return turn if second and _same(streak.variables, before) else None
+            streak.previous += step
+        if streak.calls > FREE_READINGS:  # it may be waiting for another rank's file, too
+            task.sync()
+        record.last_reading = task.clock
 
     def _gives_up(self, task: Task, record: Record, until: float | None) -> bool:
         """After very many polls with no message anywhere, take a loop for a wait."""
@@ -192,8 +201,8 @@ class Polling:
             return
         self.interpreter.warn(
             "memory-spin",
-            "a loop waits for plain memory to change, so the time that it takes is a guess",
-            why="With no call in the loop, the simulation cannot see when the wait is over.",
+            "a loop waits for memory or a file to change, so the time that it takes is a guess",
+            why="With no MPI call or sleep in the loop, the simulation cannot see when the wait is over.",
             cure="call Win.Sync() or time.sleep() in the loop, or wait on an Event",
         )
         with simulating():
@@ -204,17 +213,3 @@ class Polling:
             else:
                 task.doze()
                 record.memory_site = None
-
-
-def _continued(streak: Streak, frame: FrameType | None, clock: float) -> Streak:
-    site = frame and (id(frame), frame.f_code.co_firstlineno, frame.f_lasti)
-    if site != streak.site:
-        streak = Streak(site, clock)
-    streak.calls += 1
-    return streak
-
-
-def _same(these: list[Any] | None, those: list[Any] | None) -> bool:
-    if these is None or those is None or len(these) != len(those):
-        return False
-    return all(map(operator.is_, these, those))

@@ -208,6 +208,7 @@ class _Killing(Event):
     def fire(self) -> None:
         for task in self.tasks:
             if not task.done:
+                task.clock = min(task.clock, task.queue.now)  # it may be asleep
                 task.kill()
 
 
