@@ -11,7 +11,6 @@ from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.context import LARGEST_TAG, Endpoint
 from dryrank.mpi.errhandler import handled
 from dryrank.mpi.errors import MPIError, error
-from dryrank.mpi.p2p.cancelling import cancel
 from dryrank.mpi.pickling import loads
 from dryrank.mpi.state import universe
 from dryrank.mpi.status import Status
@@ -20,6 +19,7 @@ PROC_NULL = c.PROC_NULL
 ANY_SOURCE = c.ANY_SOURCE
 ANY_TAG = c.ANY_TAG
 UNLIMITED = 1 << 62
+SHORTEST_RETRY = 1e-9
 
 
 class Sending(Message):
@@ -168,7 +168,16 @@ class Outgoing(Activity):
             status.cancelled = self.message.cancelled
 
     def cancel(self, task: Task) -> None:
-        cancel(task, self.message)
+        """An eager message is beyond recall. Any other is followed to its mailbox."""
+        message, delay = self.message, max(task.network.ts, SHORTEST_RETRY)
+        task.sync()
+        while not (message.eager or message.taken or message.done):
+            if task.network.cancel(message, task.clock):
+                message.buffer = None
+            else:
+                task.spend(delay)
+                task.sync()
+                delay *= 2
 
 
 class Incoming(Activity):
@@ -190,6 +199,6 @@ class Incoming(Activity):
         return loads(self.receive.data)
 
     def cancel(self, task: Task) -> None:
-        cancel(task, self.receive)
-        if self.receive.cancelled:
+        task.sync()
+        if task.network.cancel(self.receive, task.clock):
             self.receive.buffer = None
