@@ -5,6 +5,7 @@ import pytest
 from small_networks import SMALL, as_graph
 
 from dryrank.errors import InputError
+from dryrank.machine.topologies import graph as any_graph
 from dryrank.machine.topologies.catalogue import KINDS, build
 from dryrank.machine.topologies.switched import Bus, Dragonfly
 
@@ -60,6 +61,17 @@ def test_routes_are_shortest(spec):
 )
 def test_networks_are_the_graphs_that_networkx_builds(spec, expected):
     assert nx.is_isomorphic(as_graph(build(spec)), nx.MultiGraph(expected))
+
+
+def test_a_graph_routes_alike_however_few_searches_it_may_keep(monkeypatch):
+    links = [any_graph.Link(*ends) for ends in nx.barabasi_albert_graph(30, 2, seed=0).edges]
+    labels = [str(node) for node in range(30)]
+    roomy = any_graph.Graph("roomy", labels, 30, links)
+    monkeypatch.setattr(any_graph, "SEARCH_BUDGET", 70)
+    cramped = any_graph.Graph("cramped", labels, 30, links)
+
+    assert_routes_are_paths(cramped)
+    assert all(cramped.path(*pair) == roomy.path(*pair) for pair in product(range(30), repeat=2))
 
 
 def test_a_mesh_routes_along_the_row_and_then_the_column():
