@@ -1,0 +1,1 @@
+"""Collective calls: the data moves once, and an algorithm's messages take the time."""

@@ -1,0 +1,145 @@
+"""The collectives that only move data: each rank takes a block from each of its sources."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dryrank.collectives.shape import Shape
+from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.collective import mismatch
+from dryrank.mpi.collective.layout import Even, Layout, Parcel
+from dryrank.mpi.collective.meeting import Call, Meeting
+from dryrank.mpi.collective.transpose import transpose
+
+# In these, no rank knows all the sizes.
+BY_PARTS = frozenset(("gatherv", "scatterv", "alltoallv", "alltoallw", "neighbor"))
+
+# From this many ranks on, an all-to-all is quicker in NumPy than block by block.
+TRANSPOSE_FROM = 16
+
+
+class Exchange(Call):
+    """Block i of `incoming` comes from source i, and block i of `outgoing` is for destination i."""
+
+    outgoing: Layout | None
+    incoming: Layout | None
+    in_place: bool
+
+    def carry(self, outgoing: Layout | None, incoming: Layout | None, in_place: bool) -> "Exchange":
+        self.outgoing = outgoing
+        self.incoming = incoming
+        self.in_place = in_place
+        if outgoing is None or incoming is None:
+            return self
+        if self.end.context.remote is not None:
+            self.operation = "alltoallv"  # each side sends straight to the other
+        elif outgoing.obj is incoming.obj and not in_place and self.operation != "neighbor":
+            mismatch.refuse_alias(outgoing.block(self.seat), incoming.block(self.seat))
+        return self
+
+    def reads(self) -> list[Buffer]:
+        return [] if self.outgoing is None or self.in_place else self.outgoing.buffers()
+
+    def writes(self) -> list[Buffer]:
+        return [] if self.incoming is None else self.incoming.buffers()
+
+    def plan(self, meeting: Meeting) -> None:
+        table, layout = meeting.table, self._model()
+        if self.operation in BY_PARTS:
+            meeting.shape = Shape(table.size, root=self.root_seat, blocking=self.blocking)
+            meeting.algorithm = table.algorithm(self.operation, meeting.shape)
+        elif layout.sizes is not None or (self.in_place and self.operation == "alltoall"):
+            shape = Shape(
+                table.size,
+                size=layout.size,
+                sizes=layout.sizes,
+                in_place=self.in_place,
+                blocking=self.blocking,
+            )
+            meeting.algorithm = table.algorithm(self.operation, shape)
+        else:
+            meeting.algorithm = table.plain_algorithm(
+                self.operation, self.root_seat, layout.size, self.blocking
+            )
+
+    def check(self, meeting: Meeting) -> None:
+        """Compare with the first rank in, or if that cannot settle it, with every peer."""
+        if meeting.shape is None and not meeting.irregular:
+            first = meeting.first
+            assert isinstance(first, Exchange)
+            model = first._model()
+            if self._fits(self.outgoing, model) and self._fits(self.incoming, model):
+                return
+        meeting.irregular = True
+        for index in range(len(self.sources)):
+            check_edge(meeting.calls[self.sources[index]], self.end.rank, self, index)
+        for index in range(len(self.destinations)):
+            check_edge(self, index, meeting.calls[self.destinations[index]], self.end.rank)
+
+    def deposit(self, meeting: Meeting) -> None:
+        if meeting.shape is not None:
+            sends = _sizes(self.outgoing, len(self.destinations))
+            receives = _sizes(self.incoming, len(self.sources))
+            meeting.shape.parts[self.seat] = self.part(sends, receives, meeting.table.size)
+        if self.outgoing is not None:
+            parcel = meeting.deposits[self.seat] = self.outgoing.parcel()
+            if self.outgoing is self.incoming:
+                parcel.keep()
+
+    def take(self, meeting: Meeting) -> Any:
+        if self.operation == "alltoall" and meeting.table.size >= TRANSPOSE_FROM:
+            if meeting.shared is None:
+                transpose(meeting)
+                meeting.shared = True
+        elif self.operation in ("allgather", "allgatherv"):
+            if meeting.shared is None:
+                meeting.shared = b"".join([parcel.data for parcel in meeting.deposits])
+            assert self.incoming is not None
+            self.incoming.store_all(meeting.shared)
+        else:
+            if self.incoming is not None:
+                self._take_blocks(meeting, self.incoming)
+            parcel: Parcel | None = meeting.deposits[self.seat]
+            if parcel is not None and meeting.staying and self.outgoing is not self.incoming:
+                parcel.keep()
+        return None
+
+    def _take_blocks(self, meeting: Meeting, incoming: Layout) -> None:
+        for index in range(len(self.sources)):
+            # A source with nothing for this rank may not even have entered.
+            if incoming.size_of(index) and self.sources[index] >= 0:
+                parcel: Parcel = meeting.deposits[self.sources[index]]
+                incoming.store(index, parcel.piece(self.slot(index)))
+
+    def _model(self) -> Layout:
+        layout = self.outgoing if self.incoming is None else self.incoming
+        assert layout is not None
+        return layout
+
+    def _fits(self, layout: Layout | None, model: Layout) -> bool:
+        if layout is None:
+            return True
+        if layout.kind != model.kind:
+            return False
+        if isinstance(layout, Even):
+            return layout.size == model.size_of(self.seat)
+        return layout.sizes == model.sizes
+
+
+def check_edge(sender: Call | None, sent: int, receiver: Call | None, expected: int) -> None:
+    """End the run unless a block is what its receiver expects. Either rank may be yet to come."""
+    if not isinstance(sender, Exchange) or not isinstance(receiver, Exchange):
+        return
+    outgoing, incoming = sender.outgoing, receiver.incoming
+    if outgoing is None or incoming is None:
+        return
+    size = outgoing.size_of(sent)
+    if size != incoming.size_of(expected) or (
+        size and (outgoing.kind is None or outgoing.kind != incoming.kind)
+    ):
+        mismatch.check_blocks(sender, outgoing.block(sent), receiver, incoming.block(expected))
+
+
+def _sizes(layout: Layout | None, peers: int) -> Sequence[int]:
+    if layout is None:
+        return ()
+    return [layout.size] * peers if layout.sizes is None else layout.sizes

@@ -1,0 +1,160 @@
+"""How one rank's buffer divides among its peers, and its data as those peers will read it."""
+
+from typing import Any
+
+from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.buffers.parser import Blocks
+from dryrank.mpi.datatypes.typemap import TypeMap
+
+
+class Parcel:
+    """Packed blocks, a `stride` apart unless there are `starts`. The data may be borrowed."""
+
+    def __init__(self, data: Any, stride: int, size: int) -> None:
+        self.data = data
+        self.stride = stride
+        self.size = size
+        self.starts: list[int] | None = None
+        self.sizes: list[int] | None = None
+
+    def piece(self, index: int) -> Any:
+        if self.starts is not None and self.sizes is not None:
+            start = self.starts[index]
+            return self.data[start : start + self.sizes[index]]
+        if not self.stride:
+            return self.data
+        start = index * self.stride
+        return self.data[start : start + self.size]
+
+    def keep(self) -> None:
+        """Stop borrowing. Only the blocks are copied, however large the memory round them."""
+        if self.sizes is not None:
+            pieces = []
+            for index in range(len(self.sizes)):
+                if self.sizes[index]:
+                    pieces.append(self.piece(index))
+            self.repack(pieces, self.sizes)
+        elif not isinstance(self.data, bytes):
+            self.data = self.data.tobytes()
+
+    def repack(self, pieces: list[Any], sizes: list[int]) -> None:
+        self.data = memoryview(b"".join(pieces))
+        self.sizes = sizes
+        self.starts = []
+        start = 0
+        for size in sizes:
+            self.starts.append(start)
+            start += size
+
+
+class Layout:
+    """Blocks by peer. Two layouts of one `kind` and the same sizes have the same signatures."""
+
+    obj: Any  # what the program passed
+    size: int  # of every block, in bytes, unless there are `sizes`
+    sizes: list[int] | None
+    kind: object  # None if the blocks have different types
+
+    def size_of(self, index: int) -> int:
+        return self.size if self.sizes is None else self.sizes[index]
+
+    def block(self, index: int) -> Buffer:
+        raise NotImplementedError
+
+    def buffers(self) -> list[Buffer]:
+        raise NotImplementedError
+
+    def store(self, index: int, data: Any) -> None:
+        raise NotImplementedError
+
+    def store_all(self, data: Any) -> None:
+        """Store every block, given one after the other."""
+        raise NotImplementedError
+
+    def parcel(self) -> Parcel:
+        raise NotImplementedError
+
+
+class Even(Layout):
+    """A buffer cut into equal blocks. If that is one block, it serves for every peer."""
+
+    def __init__(self, buffer: Buffer, blocks: int) -> None:
+        self.buffer = buffer
+        self.obj = buffer.obj
+        self.whole = blocks <= 1
+        self.count = buffer.count if self.whole else buffer.count // blocks
+        self.size = self.count * buffer.typemap.size
+        self.sizes = None
+        self.kind = kind_of(buffer.typemap)
+
+    def block(self, index: int) -> Buffer:
+        return self.buffer if self.whole else self.buffer.part(index * self.count, self.count)
+
+    def buffers(self) -> list[Buffer]:
+        return [self.buffer]
+
+    def store(self, index: int, data: Any) -> None:
+        self.block(index).write(data)
+
+    def store_all(self, data: Any) -> None:
+        self.buffer.write(data)
+
+    def parcel(self) -> Parcel:
+        return Parcel(self.buffer.view(), 0 if self.whole else self.size, self.size)
+
+
+class Uneven(Layout):
+    """The blocks of a vector call, or of one with a datatype for each."""
+
+    sizes: list[int]
+
+    def __init__(self, blocks: Blocks) -> None:
+        self.blocks = blocks
+        self.obj = blocks.obj
+        self.size = 0
+        self.sizes = blocks.sizes
+        self.kind = None if blocks.typemap is None else kind_of(blocks.typemap)
+
+    def block(self, index: int) -> Buffer:
+        return self.blocks.block(index)
+
+    def buffers(self) -> list[Buffer]:
+        return [self.blocks.block(index) for index in range(len(self.sizes)) if self.sizes[index]]
+
+    def store(self, index: int, data: Any) -> None:
+        self.blocks.write(index, data)
+
+    def store_all(self, data: Any) -> None:
+        if self._is_one_run():
+            start = self.blocks.starts[0]
+            self.blocks.memory[start : start + len(data)] = data
+            return
+        start, view = 0, memoryview(data)
+        for index in range(len(self.sizes)):
+            size = self.sizes[index]
+            if size:
+                self.blocks.write(index, view[start : start + size])
+                start += size
+
+    def parcel(self) -> Parcel:
+        parcel = Parcel(self.blocks.memory, 0, 0)
+        if self.blocks.dense:
+            parcel.starts, parcel.sizes = self.blocks.starts, self.sizes
+        else:
+            parcel.repack([buffer.view() for buffer in self.buffers()], self.sizes)
+        return parcel
+
+    def _is_one_run(self) -> bool:
+        if not self.blocks.dense or self.blocks.starts[0] < 0:
+            return False
+        start = self.blocks.starts[0]
+        for index in range(len(self.sizes)):
+            if self.blocks.starts[index] != start:
+                return False
+            size = self.sizes[index]
+            start += size
+        return True
+
+
+def kind_of(typemap: TypeMap) -> object:
+    return typemap.signature(1) if typemap.unit is None else typemap.unit

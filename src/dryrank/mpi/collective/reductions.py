@@ -1,0 +1,156 @@
+"""The collectives that combine data.
+
+Contributions are combined as their ranks enter, up a binary tree in rank order. So p ranks make
+p - 1 folds in all, and none of them makes more than log p: what a program's own operator costs
+each rank is what it would cost under MPI.
+"""
+
+from typing import Any
+
+from dryrank.collectives.shape import Shape
+from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.collective import mismatch
+from dryrank.mpi.collective.meeting import Call, Meeting
+from dryrank.mpi.handle import Handle, wrap
+from dryrank.mpi.reduction import check_op, fold
+
+
+class Tree:
+    """The folds of aligned runs of ranks, each 1, 2, 4, ... wide."""
+
+    def __init__(self, ranks: int, keeps_runs: bool) -> None:
+        self.ranks = ranks
+        self.keeps_runs = keeps_runs
+        self.runs: dict[int, Any] = {}  # by 2 * start + width
+        self.prefixes: dict[int, Any] = {}
+        self.total: Any = None
+
+    def add(self, start: int, data: Any, call: "Reduction") -> None:
+        """Carry one rank's data up the tree, as far as its neighbours have come."""
+        width = 1
+        while width < self.ranks:
+            sibling = 2 * (start ^ width) + width
+            alone = start ^ width >= self.ranks
+            if self.keeps_runs or not (alone or sibling in self.runs):
+                self.runs[2 * start + width] = data
+            if not alone:
+                if sibling not in self.runs:
+                    return
+                other = self.runs[sibling] if self.keeps_runs else self.runs.pop(sibling)
+                data = call.combine(other, data) if start & width else call.combine(data, other)
+            start &= ~width
+            width *= 2
+        self.total = data
+
+    def prefix(self, length: int, call: "Reduction") -> Any:
+        """The fold of the first ranks, which have all been added."""
+        if length == self.ranks and self.total is not None:
+            return self.total
+        width = length & -length
+        run = self.runs[2 * (length - width) + width]
+        if width == length:
+            return run
+        if length not in self.prefixes:
+            self.prefixes[length] = call.combine(self.prefix(length - width, call), run)
+        return self.prefixes[length]
+
+
+class Reduction(Call):
+    """Reduce, Allreduce, the reduce-scatters and the scans."""
+
+    contribution: Buffer | None
+    result: Buffer | None
+    vector: Buffer  # like everyone's contribution, even at a rank that makes none
+    op: Handle
+    counts: list[int] | None  # of each rank's share, unless they are equal
+
+    def combining(
+        self, contribution: Buffer | None, result: Buffer | None, op: Handle
+    ) -> "Reduction":
+        vector = result if contribution is None else contribution
+        assert vector is not None
+        check_op(op, vector.datatype)
+        if contribution is not None and result is not None and contribution is not result:
+            if contribution.obj is result.obj:
+                mismatch.refuse_alias(contribution, result)
+        self.contribution = contribution
+        self.result = result
+        self.vector = vector
+        self.operator = op._core
+        self.op = op if op._constant is not None else wrap(type(op), op._core)
+        self.counts = None
+        return self
+
+    def combine(self, left: Any, right: Any) -> Any:
+        return fold(self.op, (left, right), self.vector.datatype)
+
+    def reads(self) -> list[Buffer]:
+        own = self.contribution
+        return [] if own is None or own is self.result else [own]
+
+    def writes(self) -> list[Buffer]:
+        return [] if self.result is None else [self.result]
+
+    def plan(self, meeting: Meeting) -> None:
+        ranks, context = meeting.table.size, self.end.context
+        shape = Shape(
+            ranks,
+            root=self.root_seat,
+            size=self.vector.nbytes,
+            count=self.vector.count,
+            commutative=self.operator.commutative,
+            builtin=self.operator.function is None,
+            in_place=self.contribution is self.result,
+            blocking=self.blocking,
+        )
+        operation = self.operation
+        if self._scatters() and context.remote is not None:
+            operation = "allreduce"
+        elif self.counts is not None:
+            shape.sizes = [count * self.vector.typemap.size for count in self.counts]
+        elif self._scatters():
+            shape.size, shape.count = shape.size // ranks, shape.count // ranks
+        meeting.algorithm = meeting.table.algorithm(operation, shape)
+        meeting.shared = {context: Tree(context.size, self._scans())}
+        if context.remote is not None:
+            meeting.shared[context.remote] = Tree(context.remote.size, False)
+
+    def check(self, meeting: Meeting) -> None:
+        first = meeting.first
+        assert isinstance(first, Reduction)
+        mine, theirs = self.vector, first.vector
+        if mine.typemap is not theirs.typemap or mine.count != theirs.count:
+            mismatch.check_vectors(first, theirs, self, mine)
+
+    def deposit(self, meeting: Meeting) -> None:
+        if self.contribution is not None:
+            tree: Tree = meeting.shared[self.end.context]
+            tree.add(self.end.rank, self.contribution.read(), self)
+
+    def take(self, meeting: Meeting) -> Any:
+        if self.result is None:
+            return None
+        context = self.end.context
+        tree: Tree = meeting.shared[context if context.remote is None else context.remote]
+        if self._scans():
+            if self.sources:
+                self.result.write(tree.prefix(len(self.sources), self))
+        elif self._scatters():
+            self.result.write(self._share(memoryview(tree.total)))
+        else:
+            self.result.write(tree.total)
+        return None
+
+    def _share(self, total: memoryview) -> memoryview:
+        rank, unit = self.end.rank, self.vector.typemap.size
+        if self.counts is None:
+            size = len(total) // self.end.context.size
+            return total[rank * size : (rank + 1) * size]
+        start = sum(self.counts[:rank])
+        return total[start * unit : (start + self.counts[rank]) * unit]
+
+    def _scans(self) -> bool:
+        return self.operation in ("scan", "exscan")
+
+    def _scatters(self) -> bool:
+        return self.operation in ("reduce_scatter", "reduce_scatter_block")

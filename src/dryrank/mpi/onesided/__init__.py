@@ -1,0 +1,1 @@
+"""One-sided communication: windows, the accesses to them, and the epochs that allow those."""

@@ -1,0 +1,102 @@
+"""One Put, Get or atomic operation, which takes effect when it reaches its target."""
+
+from typing import TYPE_CHECKING
+
+from dryrank.engine.actors import Operation
+from dryrank.engine.task import Task
+from dryrank.mpi import constants as c
+from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.errors import error
+from dryrank.mpi.onesided.transport import Errand
+from dryrank.mpi.op import NO_OP, REPLACE, Op
+from dryrank.mpi.reduction import fold
+from dryrank.mpi.state import universe
+
+if TYPE_CHECKING:
+    from dryrank.mpi.onesided.port import Port
+
+
+class Access(Errand):
+    """Reads `target` into `result`, and then changes it by `origin`; either may be missing.
+
+    `op` is None for a plain Put or Get. With `compare`, the change is made only if that equals
+    the target. The basic type of an atomic access is `target.typemap.unit`.
+    """
+
+    def __init__(
+        self,
+        port: "Port",
+        rank: int,
+        target: Buffer,
+        origin: Buffer | None = None,
+        result: Buffer | None = None,
+        op: Op | None = None,
+        compare: Buffer | None = None,
+    ) -> None:
+        if op == NO_OP:
+            origin = None
+        if origin is not None:
+            _require_room(origin, "origin", target, "target")
+        if result is not None:
+            _require_room(target, "target", result, "result")
+        self.port = port
+        self.rank = rank
+        self.target = target
+        self.origin = origin
+        self.result = result
+        self.op = op
+        self.compare = compare
+        self.changed = False  # whether it has written to the target
+        self._given = b"" if origin is None else origin.read()
+        self._expected = b"" if compare is None else compare.read()
+        self._found = b""
+        self._observer = universe().observer
+        super().__init__(port.lane(rank), len(self._given) + len(self._expected))
+
+    def start(self, task: Task) -> Operation:
+        """Return what completes when the origin's buffers are its own again."""
+        self.lane.unfinished.add()
+        self.lane.busy.add()
+        if self.result is None:
+            self.request.left = self.lane.busy.remove
+        if self._observer is not None:
+            self._observer.access_issued(task, self)
+        self.send(task)
+        return self.request if self.result is None else self
+
+    def serve(self, now: float) -> None:
+        combines = self.op is not None and self.op != REPLACE
+        if self.result is not None or combines:
+            self._found = self.target.read()
+        if self._given and (self.compare is None or self._expected == self._found):
+            data = self._given
+            if self.op is not None and combines:
+                data = fold(self.op, (self._found[: len(data)], data), self.target.datatype)
+            self.target.write(data)
+            self.changed = True
+            self.lane.target.nudge(now)
+        self._given = b""
+        if self._observer is not None:
+            self._observer.access_performed(self)
+        if self.result is None:
+            self.acknowledge(now)
+            self.lane.unfinished.remove(self)
+        else:
+            self.answer(now, len(self._found))
+
+    def answered(self) -> None:
+        assert self.result is not None
+        self.result.write(self._found)
+        self._found = b""
+        super().answered()
+        self.lane.busy.remove(self)
+        self.lane.unfinished.remove(self)
+
+
+def _require_room(data: Buffer, source: str, room: Buffer, destination: str) -> None:
+    if data.nbytes > room.nbytes:
+        detail = (
+            f"the {source} is {data.signature()}, "
+            f"and the {destination} has room for only {room.signature()}"
+        )
+        raise error(c.ERR_TRUNCATE, detail, "truncation")

@@ -1,0 +1,111 @@
+"""A window's locks: first come, first served, so that nobody starves.
+
+Lock_all is one shared lock on the whole window, kept at its rank 0, so it costs one round trip
+however many ranks there are.
+"""
+
+from collections import defaultdict, deque
+from itertools import count
+
+from dryrank.engine.chooser import Chooser
+from dryrank.mpi.onesided.transport import Errand, Lane
+
+EVERY_RANK = -1  # the target of Lock_all
+
+
+class Claim(Errand):
+    """A request for a lock, complete when its origin hears that it has it."""
+
+    def __init__(self, lane: Lane, locks: "Locks", target: int, exclusive: bool) -> None:
+        super().__init__(lane)
+        self.locks = locks
+        self.target = target
+        self.exclusive = exclusive
+        self.ticket = 0
+        self.follows: Release | None = None  # if it had to wait, what ended the wait
+
+    def serve(self, now: float) -> None:
+        self.locks.enqueue(self, now)
+
+    def describe(self) -> str:
+        if self.target == EVERY_RANK:
+            return "in Lock_all"
+        return f"for the lock on rank {self.lane.target.rank}'s window"
+
+    def missing(self) -> list[int]:
+        """The processes that hold what it wants, or else wait for that ahead of it."""
+        holders = [claim for held in self.locks.held.values() for claim in held]
+        queued = [claim for queue in self.locks.queues.values() for claim in queue]
+        earlier = [claim for claim in queued if claim.ticket < self.ticket]
+        rivals = list(filter(self._conflicts, holders)) or filter(self._conflicts, earlier)
+        return [claim.owner.rank for claim in rivals]
+
+    def _conflicts(self, other: "Claim") -> bool:
+        overlaps = self.target == other.target or EVERY_RANK in (self.target, other.target)
+        return overlaps and (self.exclusive or other.exclusive)
+
+
+class Release(Errand):
+    """It follows the epoch's accesses down their lane, so they need not be waited for first."""
+
+    def __init__(self, claim: Claim) -> None:
+        super().__init__(claim.lane)
+        self.claim = claim
+
+    def serve(self, now: float) -> None:
+        self.claim.locks.release(self, now)
+        self.acknowledge(now)
+
+
+class Locks:
+    def __init__(self, chooser: Chooser) -> None:
+        self.chooser = chooser
+        self.tickets = count()
+        # By target. The dictionaries of claims are ordered sets.
+        self.held: dict[int, dict[Claim, None]] = defaultdict(dict)
+        self.queues: dict[int, deque[Claim]] = defaultdict(deque)
+        self.exclusive_holders = 0
+        self.exclusive_waiters: dict[Claim, None] = {}
+
+    def enqueue(self, claim: Claim, now: float) -> None:
+        claim.ticket = next(self.tickets)
+        self.queues[claim.target].append(claim)
+        if claim.exclusive:
+            self.exclusive_waiters[claim] = None
+        self._grant(claim.target, now, None)
+
+    def release(self, release: Release, now: float) -> None:
+        claim = release.claim
+        del self.held[claim.target][claim]
+        self.exclusive_holders -= claim.exclusive
+        if claim.target != EVERY_RANK:
+            self._grant(claim.target, now, release)
+        elif not self.held[EVERY_RANK]:
+            for target in dict.fromkeys(waiter.target for waiter in self.exclusive_waiters):
+                self._grant(target, now, release)
+        self._grant(EVERY_RANK, now, release)
+
+    def _grant(self, target: int, now: float, release: Release | None) -> None:
+        queue = self.queues[target]
+        while queue and self._is_free_for(queue[0]):
+            claim = queue[0]
+            if len(queue) > 1 and target != EVERY_RANK:
+                chosen = queue[self.chooser.pick("lock", claim.lane.target, queue)]
+                claim = chosen if self._is_free_for(chosen) else claim
+            queue.remove(claim)
+            self.exclusive_waiters.pop(claim, None)
+            self.exclusive_holders += claim.exclusive
+            self.held[target][claim] = None
+            if release is not None:
+                claim.follows, claim.begun = release, now
+            claim.answer(now, 0)
+
+    def _is_free_for(self, claim: Claim) -> bool:
+        if claim.target == EVERY_RANK:
+            rival = next(iter(self.exclusive_waiters), claim)
+            return not self.exclusive_holders and rival.ticket >= claim.ticket
+        holder = next(iter(self.held[claim.target]), None)
+        if not claim.exclusive:
+            return holder is None or not holder.exclusive
+        rival = next(iter(self.queues[EVERY_RANK]), claim)
+        return holder is None and not self.held[EVERY_RANK] and rival.ticket >= claim.ticket

@@ -1,0 +1,1 @@
+"""Communicators whose ranks know their neighbours: grids, graphs and distributed graphs."""
