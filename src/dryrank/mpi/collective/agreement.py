@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from dryrank.collectives.selection import build
+from dryrank.collectives.shape import Shape
 from dryrank.engine.actors import Operation
 from dryrank.mpi.collective.meeting import Call, Meeting
 from dryrank.mpi.context import Endpoint
-from dryrank.mpi.state import running
+from dryrank.mpi.state import running, universe
 
 T = TypeVar("T")
 
@@ -24,9 +26,13 @@ class Agreement(Call):
         self.nbytes = nbytes or WORD
 
     def plan(self, meeting: Meeting) -> None:
-        meeting.algorithm = meeting.table.plain_algorithm(
-            self.operation, 0, self.nbytes, self.blocking
-        )
+        table = meeting.table
+        if self.operation == "allgather":
+            # Whatever the machine's rule for data, p log p messages are all that this may take.
+            shape = Shape(table.size, size=self.nbytes)
+            meeting.algorithm = build("allgather", "bruck", shape, universe().platform)
+        else:
+            meeting.algorithm = table.plain_algorithm("allreduce", 0, self.nbytes, self.blocking)
 
     def deposit(self, meeting: Meeting) -> None:
         meeting.deposits[self.seat] = self.value

@@ -13,6 +13,7 @@ from dryrank.engine.schedule import Algorithm, Plan
 from dryrank.mpi.calls import as_compute
 from dryrank.mpi.collective.agreement import WORD
 from dryrank.mpi.collective.meeting import EVERY_WAY, FROM_ROOT, TO_ROOT, Call, Meeting, table_of
+from dryrank.mpi.comm.locks import held
 from dryrank.mpi.context import Endpoint
 from dryrank.mpi.op import Op
 from dryrank.mpi.pickling import dumps, loads
@@ -59,14 +60,15 @@ class ObjectExchange(Call):
     def _exchange(self, pickles: bytes | list[bytes]) -> list[Any]:
         self.pickles = pickles
         task = running()
-        task.wait(self.start(task))
-        meeting = self.meeting
-        if meeting is None:
-            return []
-        received = [self._pickle_from(meeting, index) for index in range(len(self.sources))]
-        algorithm = self._second_algorithm(meeting, received)
-        task.wait(self.follow(task, algorithm, meeting.table, self.seat))
-        self.finish(None)
+        with held(self.end, self.name):
+            task.wait(self.start(task))
+            meeting = self.meeting
+            if meeting is None:
+                return []
+            received = [self._pickle_from(meeting, index) for index in range(len(self.sources))]
+            algorithm = self._second_algorithm(meeting, received)
+            task.wait(self.follow(task, algorithm, meeting.table, self.seat))
+            self.finish(None)
         return [loads(data) for data in received]
 
     def _pickle_from(self, meeting: Meeting, index: int) -> bytes:

@@ -70,9 +70,8 @@ class Reduction(Call):
         vector = result if contribution is None else contribution
         assert vector is not None
         check_op(op, vector.datatype)
-        if contribution is not None and result is not None and contribution is not result:
-            if contribution.obj is result.obj:
-                mismatch.refuse_alias(contribution, result)
+        if result is not None and result is not vector and result.obj is vector.obj:
+            mismatch.refuse_alias(vector, result)
         self.contribution = contribution
         self.result = result
         self.vector = vector
