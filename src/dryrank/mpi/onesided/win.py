@@ -13,7 +13,6 @@ from dryrank.mpi.buffers.public import buffer, expose
 from dryrank.mpi.calls import call
 from dryrank.mpi.collective.agreement import WORD, agree
 from dryrank.mpi.collective.meeting import table_of
-from dryrank.mpi.comm.base import apply_option
 from dryrank.mpi.comm.classes import Intracomm
 from dryrank.mpi.context import Endpoint, endpoint, new_context
 from dryrank.mpi.errors import error
@@ -161,7 +160,6 @@ class Win(Transfers, Epochs):
         window = agree(parent, CONSTRUCTORS[flavor], part, decide, WORD)
         end = Endpoint(window.context, parent.rank, current())
         win = wrap(cls, Port(window, end, DEFAULT_HINTS | chosen))
-        apply_option(win)
         if (observer := universe().observer) is not None:
             observer.window_created(running(), win._port())
         return win
