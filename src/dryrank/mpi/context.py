@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """A communicator from the inside: one shared context, and a small end for each member."""
 
 from collections.abc import Sequence
@@ -94,10 +95,11 @@ def endpoint(comm: Handle) -> Endpoint:
     """Return the running rank's end of a communicator that it may use now."""
     rank = current()
     core = comm._core
+    end: Endpoint
     if core is WORLD or core is SELF:
         if not rank.active:
             rank.require_active()
-        end: Endpoint = rank.world if core is WORLD else alone()
+        end = rank.world if core is WORLD else alone()
         return end
     if core is None:
         raise error(c.ERR_COMM, "the communicator is COMM_NULL")

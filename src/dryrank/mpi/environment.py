@@ -1,5 +1,9 @@
 """Starting and ending MPI, its clock, and what it says about itself."""
 
+from typing import cast
+
+from dryrank.engine.actors import Operation
+from dryrank.engine.task import Task
 from dryrank.mpi import constants as c
 from dryrank.mpi.attributes import forget
 from dryrank.mpi.context import Endpoint
@@ -8,7 +12,7 @@ from dryrank.mpi.handle import CONSTANTS
 from dryrank.mpi.info import Info
 from dryrank.mpi.state import current, running
 from dryrank.runtime import clocks
-from dryrank.runtime.process import hostname
+from dryrank.runtime.process import PythonProcess, hostname, simulating
 from dryrank.version import __version__
 
 __all__ = [
@@ -41,6 +45,10 @@ class MainThread:
         self.task = running()
 
 
+def _first_task() -> Task:
+    return cast(PythonProcess, current()).main
+
+
 def initialize(thread_level: int) -> None:
     rank, task = current(), running()
     if rank.initialized:
@@ -49,12 +57,11 @@ def initialize(thread_level: int) -> None:
     rank.thread_level = thread_level
     world = rank.job.world
     rank.world = Endpoint(world, world.group.rank_of(rank.number), rank)
-    if task is not rank.main:
+    if task is not _first_task():
         rank.own(MainThread)
 
 
 def finalize() -> None:
-    """It takes no time, and waits for nobody."""
     rank = current()
     rank.require_active()
     # Libraries hang their clean-up on these two, as attributes.
@@ -63,6 +70,7 @@ def finalize() -> None:
     if rank.universe.observer is not None:
         rank.universe.observer.finalized(running())
     rank.active = False
+    rank.job.count_finalized()
 
 
 def Init() -> None:
@@ -79,6 +87,17 @@ def Init_thread(required: int = c.THREAD_MULTIPLE) -> int:
 def Finalize() -> None:
     """End this rank's use of MPI."""
     finalize()
+    # What follows may rely on the other ranks' having got here, as it can with MPICH. So this
+    # rank runs on only after them, but its clock stands still meanwhile.
+    with simulating() as task:
+        job = current().job
+        if job.unfinalized:
+            others = Operation(task.owner)
+            others.begun = task.clock
+            job.finalizing.append(others)
+            task.doing = "Finalize"
+            task.wait(others)
+            task.doing = None
 
 
 def Is_initialized() -> bool:
@@ -99,7 +118,7 @@ def Query_thread() -> int:
 def Is_thread_main() -> bool:
     """Tell whether this thread is the one that started MPI."""
     other = current().owned(MainThread)
-    return running() is (current().main if other is None else other.task)
+    return running() is (_first_task() if other is None else other.task)
 
 
 def Wtime() -> float:

@@ -116,4 +116,5 @@ class Grequest(Request):
         Grequest.Complete(self)
 
     def _activity(self) -> Generalized:
-        return getattr(self, "_generalized", None) or self._live()
+        activity: Generalized = getattr(self, "_generalized", None) or self._live()
+        return activity

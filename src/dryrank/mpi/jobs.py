@@ -37,6 +37,8 @@ class MPIProcess(Rank, PythonProcess):
             finalize()
 
     def ended(self) -> None:
+        if self.active or not self.initialized:
+            self.job.count_finalized()
         # mpi4py.run asks that an exception end the whole job, where Python ends one process.
         if self.error is not None and self.abort_status:
             self.universe.engine.halt()
@@ -47,6 +49,7 @@ def start_job(universe: Universe, applications: Sequence[Application], at: float
     first = len(engine.processes)
     *starts, stop = accumulate((each.ranks for each in applications), initial=first)
     job = Job(Context(universe.new_context_id(), members(range(first, stop))), starts)
+    universe.jobs.append(job)
     for application in applications:
         for _ in range(application.ranks):
             process = MPIProcess()

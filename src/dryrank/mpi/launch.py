@@ -58,6 +58,9 @@ def launch(
         try:
             start_job(universe, [Application(*program) for program in programs], 0.0)
             engine.run()
+            # Those who wait in Finalize for a rank that is stuck are no part of its deadlock.
+            while not engine.queue.halted and any(job.release() for job in universe.jobs):
+                engine.run()
         except KeyboardInterrupt as interruption:
             universe.interrupted = interruption
         result = _result(universe)

@@ -36,7 +36,7 @@ _FALSE_WORDS = ("0", "n", "no", "off", "false")
 
 def read_options(rc: Any) -> Options:
     """Interpret `rc`, after the MPI4PY_RC_* variables have overridden it."""
-    chosen = {}
+    chosen: dict[str, Any] = {}
     for name in Options._fields:
         if (text := os.environ.get(f"MPI4PY_RC_{name.upper()}")) is not None:
             setattr(rc, name, _from_text(name, text.lower()))

@@ -9,7 +9,7 @@ cdef Running _running
 @cython.final
 cdef class Universe:
     cdef readonly object engine, platform, interpreter, observer
-    cdef readonly list processes
+    cdef readonly list processes, jobs
     cdef public object aborted, interrupted
     cdef long long _context_id
     cdef dict _owned

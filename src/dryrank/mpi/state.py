@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
 
-from dryrank.engine.actors import Process
+from dryrank.engine.actors import Operation, Process
 from dryrank.engine.engine import Engine
 from dryrank.engine.result import Finding
 from dryrank.engine.task import Task
@@ -39,6 +39,7 @@ class Universe:
         self.processes = engine.processes
         self.interpreter = interpreter
         self.observer = observer
+        self.jobs: list[Job] = []
         self.aborted: Abort | None = None
         self.interrupted: KeyboardInterrupt | None = None
         self._context_id = 0
@@ -63,6 +64,20 @@ class Job:
         self.world = world  # a Context
         self.starts = starts  # the first process of each program
         self.parent: Any = None  # the Context that leads to whoever spawned it
+        self.unfinalized: int = world.size
+        self.finalizing: list[Operation] = []
+
+    def count_finalized(self) -> None:
+        self.unfinalized -= 1
+        if not self.unfinalized:
+            self.release()
+
+    def release(self) -> bool:
+        """Let the ranks that wait in Finalize go on, and say if there were any."""
+        waiting, self.finalizing = self.finalizing, []
+        for operation in waiting:
+            operation.complete(operation.begun)
+        return bool(waiting)
 
     def application(self, number: int) -> int:
         return bisect_right(self.starts, number) - 1

@@ -74,7 +74,9 @@ class CommBase(Handle):
     @classmethod
     def _wrap(cls, core: Any) -> Any:
         """Make a handle of the most special of MPI's classes that suits the communicator."""
-        chosen = next(base for base in cls.__mro__ if base.__qualname__ == "Comm" and _ours(base))
+        chosen: Any = next(
+            base for base in cls.__mro__ if base.__qualname__ == "Comm" and _ours(base)
+        )
         if core is None:
             return wrap(chosen, None)
         end = endpoint(wrap(chosen, core))

@@ -1,7 +1,7 @@
 """`Comm`, `Intracomm` and `Intercomm`: the mixins joined, and the methods that make new ones."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.attributes import copy_attrs
@@ -27,6 +27,8 @@ from dryrank.mpi.requests import Request, request_for
 from dryrank.mpi.state import current
 
 __all__ = ["Comm", "Intercomm", "Intracomm"]
+
+C = TypeVar("C", bound=CommBase)
 
 
 class Comm(
@@ -276,7 +278,7 @@ def _integer(value: Any) -> int:
     return int(value)
 
 
-def _configured(comm: Any, info: Info, errhandler: Errhandler | None) -> Any:
+def _configured(comm: C, info: Info, errhandler: Errhandler | None) -> C:
     if comm:
         comm.Set_info(info)
         if errhandler is not None:

@@ -10,7 +10,7 @@ from dryrank.mpi import constants as c
 from dryrank.mpi.collective.agreement import agree, start_agreement
 from dryrank.mpi.context import Context, Endpoint, endpoint, join, new_context, new_intercontext
 from dryrank.mpi.errors import MPIError, error
-from dryrank.mpi.handle import Handle
+from dryrank.mpi.handle import Handle, expect
 from dryrank.mpi.members import Members, members
 from dryrank.mpi.p2p.transfer import exchange_bytes
 from dryrank.mpi.state import current, running, universe
@@ -52,7 +52,8 @@ def start_duplicate(end: Endpoint, name: str) -> tuple[Endpoint, Operation, Call
     if key not in unclaimed:
         unclaimed[key] = congruent(context)
     twin = member_of(unclaimed[key])
-    return twin, *start_agreement(end, name, None, lambda _: unclaimed.pop(key))
+    operation, conclude = start_agreement(end, name, None, lambda _: unclaimed.pop(key))
+    return twin, operation, conclude
 
 
 def duplicate(end: Endpoint, name: str = "Dup") -> Endpoint:
@@ -166,7 +167,9 @@ def bridge(
     def learn_remote_group() -> Members:
         mine = pickle.dumps(group.ids)
         return members(
-            pickle.loads(exchange_bytes(running(), endpoint(peer), mine, remote_leader, tag))
+            pickle.loads(
+                exchange_bytes(running(), endpoint(expect(peer, Handle)), mine, remote_leader, tag)
+            )
         )
 
     remote = share(end, "Create_intercomm", leader, learn_remote_group)

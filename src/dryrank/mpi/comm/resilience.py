@@ -10,6 +10,7 @@ from dryrank.mpi.comm.base import CommBase
 from dryrank.mpi.comm.construction import congruent, member_of
 from dryrank.mpi.context import Context, Endpoint, endpoint
 from dryrank.mpi.group import GROUP_EMPTY, Group
+from dryrank.mpi.handle import wrap
 from dryrank.mpi.requests import Request, request_for
 from dryrank.mpi.state import universe
 
@@ -44,7 +45,7 @@ class Resilience(CommBase):
     def Get_failed(self) -> Group:
         """Return the ranks that have failed: none."""
         endpoint(self)
-        return Group(GROUP_EMPTY)
+        return wrap(Group, GROUP_EMPTY._core)
 
     def Ack_failed(self, num_to_ack: int | None = None) -> int:
         """Acknowledge failures, and return how many there were: none."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from dryrank.engine.messages import STANDARD, TAKE
@@ -32,7 +33,7 @@ class Channel:
         self.context = universe().new_context_id()
         self.partitions = 0  # the sender's, once it has prepared
         self.nbytes = 0
-        self.on_prepared: Callable[[], None] | None = None
+        self.on_prepared: Callable[[], object] | None = None
 
 
 class Channels:
@@ -119,9 +120,12 @@ class PartitionedReceive(Partitioned):
         self.pieces: list[Receiving] = []
         self.unwritten = set(range(self.partitions))
         if self.peer == c.PROC_NULL or self.channel.partitions:
-            self._post(task)
+            self._post()
         else:
-            self.channel.on_prepared = lambda: self._post(task)
+            # What to post depends on the sender, so leave it to a task that starts later.
+            self.channel.on_prepared = partial(
+                task.engine.spawn, task.owner, self._post, task.clock
+            )
         return request_for(self.round, self._conclude)
 
     def has_arrived(self, partition: int) -> bool:
@@ -136,7 +140,8 @@ class PartitionedReceive(Partitioned):
         self._write(partition)
         return True
 
-    def _post(self, task: Task) -> None:
+    def _post(self) -> None:
+        task = running()
         for partition in range(self.channel.partitions):
             piece = new_receive(task, self.end, None, self.peer, partition, TAKE)
             piece.context, piece.pickled = self.channel.context, False

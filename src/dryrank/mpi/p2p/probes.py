@@ -1,6 +1,6 @@
 """Looking at a message before receiving it, and `MPI.Message`, which reserves one."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from dryrank.engine.messages import CLAIM, PEEK, TAKE
 from dryrank.mpi import constants as c
@@ -11,7 +11,14 @@ from dryrank.mpi.context import alone, endpoint
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import CONSTANTS, Handle, define, expect, wrap
 from dryrank.mpi.p2p.buffers import parsed
-from dryrank.mpi.p2p.transfer import Incoming, Receiving, conclude, new_receive, post_receive
+from dryrank.mpi.p2p.transfer import (
+    Incoming,
+    Receiving,
+    Sending,
+    conclude,
+    new_receive,
+    post_receive,
+)
 from dryrank.mpi.requests import Request
 from dryrank.mpi.state import running
 from dryrank.mpi.status import Status
@@ -57,7 +64,7 @@ def _claim(
         return None
     if probe.message is None:
         return wrap(cls, NO_PROC)
-    probe.message.taken = True
+    cast(Sending, probe.message).taken = True
     return wrap(cls, Claim(comm, probe))
 
 
