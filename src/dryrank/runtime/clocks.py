@@ -59,6 +59,8 @@ def install(patches: Patches) -> None:
     patches.divert(time, "asctime", lambda _, real, t=None: real(t or time.localtime()))
     patches.divert(time, "strftime", lambda _, real, f, t=None: real(f, t or time.localtime()))
     patches.divert(time, "sleep", _sleep)
+    patches.callback(time.tzset)
+    patches.divert(time, "tzset", _set_time_zone)
     for name in ("threading", "queue", "sched", "timeit"):
         patches.when_imported(name, lambda _, module: patches.rebind(vars(module)))
     patches.when_imported("datetime", _divert_now)
@@ -81,6 +83,11 @@ def _sleep(process: PythonProcess, real: Function, seconds: Any) -> None:
         before = process.computing
         process.interpreter.polling.sleep(task, seconds)
         _slept.of(process)[0] += process.computing - before
+
+
+def _set_time_zone(process: PythonProcess, real: Function) -> None:
+    process.interpreter.warn("shared-state", "time.tzset sets the time zone of all the ranks")
+    real()
 
 
 def _divert_now(patches: Patches, module: Any) -> None:

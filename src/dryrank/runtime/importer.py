@@ -4,7 +4,8 @@ import builtins
 import os
 import re
 import sys
-from functools import lru_cache
+from _thread import get_ident
+from functools import lru_cache, partial
 from importlib import _bootstrap
 from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, ModuleSpec
 from types import ModuleType, SimpleNamespace
@@ -51,12 +52,14 @@ class Importer:
     def __init__(self, modules: ModuleTable, patches: Patches) -> None:
         self.modules = modules
         self.patches = patches
+        self.thread = get_ident()
         self.only_mpi = SimpleNamespace(MPI=modules.mpi)
         self.extensions: dict[str | None, ModuleType] = {}
 
     def install(self) -> None:
         self.patches.replace(builtins, "__import__", _hook_import(builtins.__import__))
-        self.patches.divert(_bootstrap, "_load_unlocked", self._load)
+        load = vars(_bootstrap)["_load_unlocked"]
+        self.patches.replace(_bootstrap, "_load_unlocked", partial(self._load, load))
         sys.meta_path.insert(0, self)
         self.patches.callback(sys.meta_path.remove, self)
 
@@ -96,7 +99,19 @@ class Importer:
                 cure="keep each rank's state in objects that the program creates",
             )
 
-    def _load(self, process: PythonProcess, real: Function, spec: ModuleSpec) -> Any:
+    def _load(self, real: Function, spec: ModuleSpec) -> Any:
+        process = current()
+        if process is not None:
+            return self._load_in(process, real, spec)
+        if get_ident() != self.thread:
+            return real(spec)
+        self.modules.withdraw()
+        module = real(spec)
+        self.modules.shared.update(self.modules.table)
+        self.patches.loaded(spec.name, module)
+        return module
+
+    def _load_in(self, process: PythonProcess, real: Function, spec: ModuleSpec) -> Any:
         table, name = self.modules.show(process), spec.name
         assert process.modules is not None
         if name == "mpi4py":

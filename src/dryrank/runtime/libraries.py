@@ -1,7 +1,9 @@
 """The standard library's other process-wide settings, and the garbage collector."""
 
 import gc
+import os
 import sys
+import time
 from time import thread_time
 from typing import Any
 
@@ -19,6 +21,8 @@ def install(patches: Patches) -> None:
     patches.when_imported("asyncio.events", _guard_asyncio)
     patches.when_imported("cProfile", _guard_profiler)
     patches.when_imported("tracemalloc", _warn_of_tracemalloc)
+    patches.when_imported("tempfile", _guard_tempfile)
+    patches.when_imported("fcntl", lambda _, fcntl: patches.divert(fcntl, "flock", _lock_file))
     _guard_collector(patches)
 
 
@@ -42,6 +46,31 @@ def _guard_socket(patches: Patches, socket: Any) -> None:
 def _guard_csv(patches: Patches, csv: Any) -> None:
     setting = Setting("csv field size", csv.field_size_limit, csv.field_size_limit)
     patches.guard(csv, "field_size_limit", setting)
+
+
+def _guard_tempfile(patches: Patches, tempfile: Any) -> None:
+    def directory(process: PythonProcess, real: Function) -> Any:
+        """`tempfile` reads the variable once and keeps the answer."""
+        if os.environb.get(b"TMPDIR") != process.interpreter.environment.host.get(b"TMPDIR"):
+            process.claim(entry(vars(tempfile), "tempdir", lambda _: None))
+        return real()
+
+    patches.divert(tempfile, "_gettempdir", directory)
+
+
+def _lock_file(process: PythonProcess, real: Function, file: Any, operation: int) -> None:
+    """Another rank may hold the lock, and it cannot let go while this one blocks."""
+    without_waiting = sys.modules["fcntl"].LOCK_NB
+    while True:
+        with simulating() as task:
+            task.sync()
+        try:
+            real(file, operation | without_waiting)
+            return
+        except BlockingIOError:
+            if operation & without_waiting:
+                raise
+        time.sleep(1e-3)
 
 
 def _guard_asyncio(patches: Patches, events: Any) -> None:

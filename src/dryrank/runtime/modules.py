@@ -30,6 +30,11 @@ def is_users(module: object) -> bool:
     return bool(file) and author(file) == USER
 
 
+def _is_library(name: str, module: object) -> bool:
+    """As opposed to a stand-in or an alias that a program has put in the table."""
+    return bool(location(module)) and getattr(module, "__name__", None) == name
+
+
 def package_of(name: str) -> str:
     return name.partition(".")[0]
 
@@ -108,7 +113,9 @@ class ModuleTable:
             module = self.table[name]
             if package_of(name) in self.private_packages or is_users(module):
                 own[name] = module
-            elif self.holder.loading or package_of(name) in self.shared:
+            elif (
+                self.holder.loading or package_of(name) in self.shared or _is_library(name, module)
+            ):
                 self.shared.add(name)
             else:
                 own[name] = module

@@ -78,6 +78,7 @@ class Record:
         self.readings = Streak()
         self.last_poll = self.last_reading = -1.0
         self.same_readings = 0
+        self.watches_clock = False  # it has read the clock since its last poll
         self.sleep_until: float | None = None
         self.epoch = -1
         self.in_vain = 0  # polls and sleeps since the last message anywhere
@@ -108,13 +109,8 @@ class Polling:
         turn = streak.idle_turn(self.loops, task.clock)
         # Operations whose end is known already will not wake a dozing task.
         ends = [op.time for op in operations if op.done and op.time > task.clock]
-        if (
-            turn is None
-            or turn.polls != 1
-            or turn.clocks
-            or turn.sleeps > 1
-            or threads.others(task)
-        ):
+        timed, record.watches_clock = record.watches_clock, False
+        if turn is None or timed or turn.polls != 1 or turn.sleeps > 1 or threads.others(task):
             self.retry(task, min(ends, default=None))
             return
         start = task.clock
@@ -156,7 +152,7 @@ class Polling:
             streak.previous += step
         if streak.calls > FREE_READINGS:  # it may be waiting for another rank's file, too
             task.sync()
-        record.last_reading = task.clock
+        record.last_reading, record.watches_clock = task.clock, True
 
     def _gives_up(self, task: Task, record: Record, until: float | None) -> bool:
         """After very many polls with no message anywhere, take a loop for a wait."""

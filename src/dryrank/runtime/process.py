@@ -174,6 +174,9 @@ def simulating() -> Iterator[Task]:
 @contextmanager
 def as_host() -> Iterator[None]:
     """Run a block, which must not wait, on the real clock, streams and environment."""
+    if current() is None:
+        yield
+        return
     task, running.task = running.task, None
     try:
         yield

@@ -9,7 +9,7 @@ from typing import Any
 
 from dryrank.engine.task import running
 from dryrank.runtime.patches import Function, Patches
-from dryrank.runtime.process import Private, PythonProcess, Setting, current
+from dryrank.runtime.process import Private, PythonProcess, Setting, as_host, current
 
 LONGEST_LINE = 1 << 16
 
@@ -53,12 +53,14 @@ class Outlet(io.BufferedIOBase):
         if self.process.has_claimed(descriptor):
             with open(descriptor, "wb", closefd=False) as redirected:
                 redirected.write(data)
-        elif hasattr(host, "buffer"):
-            host.buffer.write(data)
-            if getattr(host, "line_buffering", True):
-                host.buffer.flush()
-        else:
-            host.write(data.decode(self.stream.host_encoding(), "replace"))
+            return
+        with as_host():  # a notebook's stream has threads and clocks of its own
+            if hasattr(host, "buffer"):
+                host.buffer.write(data)
+                if getattr(host, "line_buffering", True):
+                    host.buffer.flush()
+            else:
+                host.write(data.decode(self.stream.host_encoding(), "replace"))
 
 
 class Inlet:
@@ -101,7 +103,8 @@ class Standard:
 
     def flush_host(self) -> None:
         if self.host is not None and self.descriptor:
-            self.host.flush()
+            with as_host():
+                self.host.flush()
 
     def _target(self) -> Any:
         process = current()
