@@ -59,7 +59,6 @@ def install(patches: Patches) -> None:
     patches.divert(time, "asctime", lambda _, real, t=None: real(t or time.localtime()))
     patches.divert(time, "strftime", lambda _, real, f, t=None: real(f, t or time.localtime()))
     patches.divert(time, "sleep", _sleep)
-    patches.callback(time.tzset)
     patches.divert(time, "tzset", _set_time_zone)
     for name in ("threading", "queue", "sched", "timeit"):
         patches.when_imported(name, lambda _, module: patches.rebind(vars(module)))
@@ -87,6 +86,8 @@ def _sleep(process: PythonProcess, real: Function, seconds: Any) -> None:
 
 def _set_time_zone(process: PythonProcess, real: Function) -> None:
     process.interpreter.warn("shared-state", "time.tzset sets the time zone of all the ranks")
+    process.interpreter.patches.callback(real)
+    process.interpreter.patches.callback(process.interpreter.environment.restore)
     real()
 
 

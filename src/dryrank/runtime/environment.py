@@ -30,7 +30,7 @@ class Environment(MutableMapping[bytes, bytes]):
         patches.replace(os.environb, "_data", self)
         patches.divert(os, "putenv", self._put)
         patches.divert(os, "unsetenv", self._put)
-        patches.callback(self._export, {})
+        patches.callback(self.restore)
 
     def first(self, process: PythonProcess) -> Changes:
         """The variables that a process starts with."""
@@ -54,6 +54,9 @@ class Environment(MutableMapping[bytes, bytes]):
     def export(self, process: PythonProcess, launcher: bool = False) -> None:
         """Give the C library the process's variables, for a child or a library to read."""
         self._export((_changes.of(process) if launcher else _changes.peek(process)) or {})
+
+    def restore(self) -> None:
+        self._export({})
 
     def _export(self, changes: Changes) -> None:
         for key in self.exported | changes.keys():

@@ -63,7 +63,7 @@ class Streak:
             if all(map(operator.is_, before, self.variables)):
                 return self.turn
         elif self.turn is not None or (self.calls > 1 and not self.calls & (self.calls - 1)):
-            # Reading the loop costs far more than a poll, so one that works is read ever more rarely.
+            # Reading a loop costs far more than a poll, so read a busy one ever more rarely.
             self.turn = loops.idle_turn(frame)
             self.variables = [] if self.turn is None else self.turn.variables()
         self.began = clock
@@ -197,7 +197,7 @@ class Polling:
             return
         self.interpreter.warn(
             "memory-spin",
-            "a loop waits for memory or a file to change, so the time that it takes is a guess",
+            "a loop waits for memory or a file to change, so its time is a guess",
             why="With no MPI call or sleep in the loop, the simulation cannot see when the wait is over.",
             cure="call Win.Sync() or time.sleep() in the loop, or wait on an Event",
         )
