@@ -1,4 +1,4 @@
-"""The standard library's other process-wide settings, and the garbage collector."""
+"""Libraries' other process-wide settings, and the garbage collector."""
 
 import gc
 import os
@@ -8,7 +8,15 @@ from time import thread_time
 from typing import Any
 
 from dryrank.runtime.patches import Function, Patches
-from dryrank.runtime.process import PythonProcess, Setting, current, current_task, entry, simulating
+from dryrank.runtime.process import (
+    Private,
+    PythonProcess,
+    Setting,
+    current,
+    current_task,
+    entry,
+    simulating,
+)
 
 # A full collection visits every rank's objects, so one by each rank would take quadratic time.
 MOST_RANKS_COLLECTED = 64
@@ -23,6 +31,7 @@ def install(patches: Patches) -> None:
     patches.when_imported("tracemalloc", _warn_of_tracemalloc)
     patches.when_imported("tempfile", _guard_tempfile)
     patches.when_imported("fcntl", lambda _, fcntl: patches.divert(fcntl, "flock", _lock_file))
+    patches.when_imported("matplotlib._pylab_helpers", _separate_figures)
     _guard_collector(patches)
 
 
@@ -80,6 +89,19 @@ def _guard_asyncio(patches: Patches, events: Any) -> None:
     patches.guard(sys, "set_asyncgen_hooks", hooks)
     policy = entry(vars(events), "_event_loop_policy", lambda _: None)
     patches.guard(events, "get_event_loop_policy", policy)
+
+
+def _separate_figures(patches: Patches, helpers: Any) -> None:
+    """pyplot draws on the current figure, which must not be another rank's."""
+    shared = helpers.Gcf.figs
+    own: Private[Any] = Private(lambda _: type(shared)())
+
+    class Figures:
+        def __get__(self, *_: object) -> Any:
+            process = current()
+            return shared if process is None else own.of(process)
+
+    patches.replace(helpers.Gcf, "figs", Figures())
 
 
 def _guard_profiler(patches: Patches, module: Any) -> None:

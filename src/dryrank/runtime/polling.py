@@ -198,7 +198,7 @@ class Polling:
         self.interpreter.warn(
             "memory-spin",
             "a loop waits for memory or a file to change, so its time is a guess",
-            why="With no MPI call or sleep in the loop, the simulation cannot see when the wait is over.",
+            why="With no MPI call or sleep in it, the simulation cannot see when the wait is over.",
             cure="call Win.Sync() or time.sleep() in the loop, or wait on an Event",
         )
         with simulating():
