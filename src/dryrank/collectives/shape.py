@@ -25,7 +25,7 @@ class Nodes:
             self.members[node].append(rank)
         self.leaders = [members[0] for members in self.members]
         self.consecutive = self.node == sorted(self.node)
-        self.even = len({len(members) for members in self.members}) == 1
+        self.layered = 1 < len(self.members) < len(self.node)  # several nodes, and some shared
 
 
 class Part(NamedTuple):
@@ -79,6 +79,28 @@ class Shape:
         self.parts: dict[int, Part] = {}
 
     @property
+    def power_of_two(self) -> bool:
+        return self.ranks.bit_count() == 1
+
+    @property
     def total(self) -> int:
         """The bytes in all the ranks' blocks."""
         return self.size * self.ranks if self.sizes is None else sum(self.sizes)
+
+    def among(self, ranks: int, root: int = 0, nodes: Nodes | None = None) -> "Shape":
+        """The same vector and operator, among some of the ranks."""
+        return Shape(
+            ranks,
+            root=root,
+            size=self.size,
+            count=self.count,
+            commutative=self.commutative,
+            builtin=self.builtin,
+            blocking=self.blocking,
+            nodes=nodes,
+        )
+
+    def split(self) -> "Shape":
+        """The vector cut into a block for each rank, as evenly as can be."""
+        sizes = [(self.size + rank) // self.ranks for rank in range(self.ranks)]
+        return Shape(self.ranks, root=self.root, sizes=sizes)

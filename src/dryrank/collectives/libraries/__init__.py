@@ -1,0 +1,1 @@
+"""The rules by which each MPI library chooses an algorithm."""

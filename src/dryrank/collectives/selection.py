@@ -1,0 +1,65 @@
+"""Choose the algorithm for a call, as the machine's MPI library would."""
+
+from functools import partial
+from math import isqrt, prod
+
+from dryrank.collectives.catalog import ALGORITHMS, VARIANT_OF, OnAxes, Picking
+from dryrank.collectives.libraries import cray, mpich, openmpi, textbook
+from dryrank.collectives.shape import Shape
+from dryrank.engine.schedule import Algorithm
+from dryrank.machine.platform import Platform
+from dryrank.machine.topologies.direct import Grid, Hypercube
+
+_RULES = {"mpich": mpich.choose, "cray-mpich": cray.choose, "openmpi": openmpi.choose}
+
+
+def select(operation: str, shape: Shape, platform: Platform) -> Algorithm:
+    """The schedule that this call follows on this machine."""
+    return build(operation, choose(operation, shape, platform), shape, platform)
+
+
+def choose(operation: str, shape: Shape, platform: Platform) -> str:
+    """The algorithm's name: the one that the machine sets, or else its library's choice."""
+    for key in (operation, VARIANT_OF.get(operation, operation)):
+        name = platform.collectives.get(key, "")
+        if name in ALGORITHMS[operation]:
+            return name
+    return _by_rule(operation, shape, platform)
+
+
+def build(operation: str, name: str, shape: Shape, platform: Platform) -> Algorithm:
+    builder = ALGORITHMS[operation][name]
+    if isinstance(builder, Picking):
+        return builder.build(shape, partial(_phase, platform=platform))
+    if isinstance(builder, OnAxes):
+        sides = _grid_sides(platform)
+        return builder.build(shape, sides if prod(sides) == shape.ranks else _square(shape.ranks))
+    return builder(shape)
+
+
+def _phase(operation: str, shape: Shape, platform: Platform) -> Algorithm:
+    # A name that the machine sets is for whole calls: as a phase, `two-level` would never end.
+    return build(operation, _by_rule(operation, shape, platform), shape, platform)
+
+
+def _by_rule(operation: str, shape: Shape, platform: Platform) -> str:
+    if platform.library != "textbook":
+        return _RULES[platform.library](operation, shape)
+    sides = _grid_sides(platform)
+    # Part of a grid, such as one of its rows, is treated as a ring.
+    axes = len(sides) if prod(sides) == shape.ranks else min(len(sides), 1)
+    return textbook.choose(operation, shape, axes)
+
+
+def _grid_sides(platform: Platform) -> list[int]:
+    """The sides of a line, ring, mesh or torus, fastest first; none for other networks."""
+    topology = platform.topology
+    if not isinstance(topology, Grid) or isinstance(topology, Hypercube):
+        return []
+    return [side for side in reversed(topology.sides) if side > 1]
+
+
+def _square(ranks: int) -> list[int]:
+    """The sides of the rectangle of this area that is nearest to a square."""
+    side = next(side for side in range(isqrt(ranks), 0, -1) if ranks % side == 0)
+    return [ranks // side, side]
