@@ -1,0 +1,98 @@
+"""Show a comparison of collective algorithms."""
+
+from dryrank import wording
+from dryrank.analysis.collectives import SWEEP, Comparison, fastest_by_size
+from dryrank.report.document import (
+    Axis,
+    Block,
+    Document,
+    Facts,
+    LineChart,
+    PageOnly,
+    Series,
+    Table,
+    Text,
+)
+
+
+def fields(comparison: Comparison) -> dict[str, object]:
+    return {
+        "operation": comparison.operation,
+        "ranks": comparison.platform.ranks,
+        "size": comparison.size,
+        "machine": comparison.platform.description,
+        "selected": comparison.selected,
+        "algorithms": [timing._asdict() for timing in comparison.algorithms],
+        "skipped": comparison.skipped,
+        "crossovers": [crossover._asdict() for crossover in comparison.crossovers],
+    }
+
+
+def document(comparison: Comparison) -> Document:
+    platform = comparison.platform
+    blocks: list[Block] = [
+        Facts([("machine", platform.summary), ("library", platform.library)]),
+        _timings(comparison),
+    ]
+    if comparison.skipped:
+        blocks.append(Text(f"Too many messages to simulate: {', '.join(comparison.skipped)}."))
+    if comparison.curves:
+        blocks += _sweep(comparison)
+    elif comparison.operation != "barrier":
+        blocks.append(Text("Use fewer ranks to see the sizes at which the algorithms cross."))
+    return Document(f"dryrank collectives {comparison.operation}", _verdict(comparison), blocks)
+
+
+def _verdict(comparison: Comparison) -> str:
+    best = comparison.algorithms[0]
+    own = next(timing for timing in comparison.algorithms if timing.name == comparison.selected)
+    size = "" if comparison.operation == "barrier" else f" of {wording.size(comparison.size)}"
+    verdict = (
+        f"{comparison.operation}{size} on {wording.count(comparison.platform.ranks, 'rank')}"
+        f" takes {wording.duration(own.time)} by {own.name}"
+    )
+    if own is best:
+        return verdict + (", the fastest simulated" if comparison.skipped else ", the fastest")
+    return f"{verdict}; {best.name} would take {wording.duration(best.time)}"
+
+
+def _timings(comparison: Comparison) -> Table:
+    least = comparison.algorithms[0].time
+    rows: list[list[str | float]] = [
+        [
+            name,
+            wording.duration(time),
+            f"{wording.number(time / least)}×" if least else "",
+            messages,
+            "selected" if name == comparison.selected else "",
+        ]
+        for name, time, messages in comparison.algorithms
+    ]
+    marked = [index for index, row in enumerate(rows) if row[-1]]
+    return Table(["algorithm", "time", "relative", "messages", ""], rows, marked=marked)
+
+
+def _sweep(comparison: Comparison) -> list[Block]:
+    curves = comparison.curves
+    starts = [(SWEEP[0], fastest_by_size(curves)[0])]
+    starts += [(crossover.size, crossover.after) for crossover in comparison.crossovers]
+    ends = [size for size, _ in starts[1:]] + [SWEEP[-1]]
+    rows = [
+        [wording.size(start), wording.size(end), name]
+        for (start, name), end in zip(starts, ends, strict=True)
+    ]
+    blocks: list[Block] = [Table(["from", "to", "fastest"], rows, title="Where they cross")]
+    names = [timing.name for timing in comparison.algorithms] + comparison.skipped
+    if left_out := [name for name in names if name not in curves]:
+        blocks.append(Text(f"Too many messages to try at every size: {', '.join(left_out)}."))
+    chart = LineChart(
+        "Time by size",
+        [Series(name, list(zip(SWEEP, curve, strict=True))) for name, curve in curves.items()],
+        Axis("size", wording.size, log=True, base=2),
+        Axis("time", wording.duration, log=True),
+    )
+    by_size = [
+        [wording.size(size), choice, *map(wording.duration, times)]
+        for size, choice, *times in zip(SWEEP, comparison.choices, *curves.values(), strict=True)
+    ]
+    return [*blocks, PageOnly([chart, Table(["size", "selected", *curves], by_size)])]
