@@ -9,7 +9,6 @@ from dryrank.collectives.compositions import Pick
 from dryrank.collectives.schedules import direct, doubling, rings, trees
 from dryrank.collectives.shape import Shape
 from dryrank.engine.schedule import Algorithm
-from dryrank.errors import unknown
 
 
 @dataclass(frozen=True)
@@ -134,11 +133,3 @@ VARIANT_OF = {
     "reduce_scatter_block": "reduce_scatter",
     "exscan": "scan",
 }
-
-
-def check_choice(operation: str, algorithm: str) -> None:
-    """Refuse an operation, or an algorithm for it, that does not exist."""
-    if operation not in ALGORITHMS:
-        raise unknown("collective", operation, ALGORITHMS)
-    if algorithm not in ALGORITHMS[operation]:
-        raise unknown(f"{operation} algorithm", algorithm, ALGORITHMS[operation])

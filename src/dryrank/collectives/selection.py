@@ -1,5 +1,6 @@
 """Choose the algorithm for a call, as the machine's MPI library would."""
 
+from collections.abc import Mapping
 from functools import partial
 from math import isqrt, prod
 
@@ -7,10 +8,22 @@ from dryrank.collectives.catalog import ALGORITHMS, VARIANT_OF, OnAxes, Picking
 from dryrank.collectives.libraries import cray, mpich, openmpi, textbook
 from dryrank.collectives.shape import Shape
 from dryrank.engine.schedule import Algorithm
+from dryrank.errors import unknown
 from dryrank.machine.platform import Platform
 from dryrank.machine.topologies.direct import Grid, Hypercube
 
 _RULES = {"mpich": mpich.choose, "cray-mpich": cray.choose, "openmpi": openmpi.choose}
+
+
+def validate(library: str, forced: Mapping[str, str]) -> None:
+    """Refuse a library, an operation, or an algorithm for it, that does not exist."""
+    if library != "textbook" and library not in _RULES:
+        raise unknown("library", library, ["textbook", *_RULES])
+    for operation, name in forced.items():
+        if operation not in ALGORITHMS:
+            raise unknown("collective", operation, ALGORITHMS)
+        if name not in ALGORITHMS[operation]:
+            raise unknown(f"{operation} algorithm", name, ALGORITHMS[operation])
 
 
 def select(operation: str, shape: Shape, platform: Platform) -> Algorithm:
