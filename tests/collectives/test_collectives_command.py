@@ -62,7 +62,7 @@ def test_algorithms_past_the_budget_are_named_and_not_run(capsys, monkeypatch):
     [
         (["alreduce", "-n", "4"], "did you mean 'allreduce'"),
         (["bcast", "-n", "0"], "rank"),
-        (["bcast", "-n", "4", "--size", "1PiB"], "size"),
+        (["bcast", "-n", "4", "--size", "1TiB"], "between 0 and 64 GiB"),
         (["bcast", "-n", "4", "--size", "2us"], "2us"),
         (["alltoall", "-n", "30000"], "use fewer ranks"),
     ],

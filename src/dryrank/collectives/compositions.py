@@ -219,6 +219,7 @@ def _joined(shape: Shape) -> Shape:
     """All the ranks' blocks as one vector."""
     return Shape(
         shape.ranks,
+        root=shape.root,
         size=shape.total,
         commutative=shape.commutative,
         builtin=shape.builtin,
