@@ -1,0 +1,35 @@
+"""`dryrank replay`."""
+
+import click
+
+from dryrank.cli import options
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@options.machine_options
+@options.seed_option
+@options.output_options
+def command(
+    paths: tuple[str, ...],
+    machine: str,
+    settings: dict[str, str],
+    seed: int,
+    json_path: str | None,
+    report_path: str | None,
+) -> None:
+    """Run a GOAL schedule or a SimGrid time-independent trace on a simulated machine.
+
+    A SimGrid trace is one file, one file for each rank, or the list of them that SimGrid writes.
+
+    \b
+      dryrank replay bcast.goal --machine loggp --set L=2500ns --set o=1500ns
+      dryrank replay smpi_simgrid.txt --machine torus:8x8 --set flops=10Gflop/s
+    """
+    from dryrank.api.machine import Machine
+    from dryrank.api.replay import replay_files
+    from dryrank.formats.run_json import run_fields
+
+    run = replay_files(paths, Machine(machine, **settings), seed)
+    options.emit(run._document(), run_fields(run), json_path, report_path)
+    raise click.exceptions.Exit(run.exit_status)
