@@ -91,21 +91,27 @@ class LogGPNetwork(Network):
         self.resources: dict[tuple[str, int, int], Resource] = {}
 
     def occupy(self, actor: Actor, seconds: float) -> Operation | None:
-        job = self._enqueue(WORK, actor.owner, self.station(actor.owner, actor.unit).work, actor.clock)
+        job = self._enqueue(
+            WORK, actor.owner, self.station(actor.owner, actor.unit).work, actor.clock
+        )
         job.seconds = seconds
         return job
 
     def send(self, actor: Actor, message: Message) -> Operation | None:
         self.admit(actor, message)
         message.unit = actor.unit
-        job = self._enqueue(SEND, actor.owner, self.station(actor.owner, actor.unit).send, actor.clock)
+        job = self._enqueue(
+            SEND, actor.owner, self.station(actor.owner, actor.unit).send, actor.clock
+        )
         job.message = message
         return job
 
     def reply(self, message: Message, time: float) -> None:
         self._count(message, time)
         message.unit = HARDWARE
-        self._enqueue(SEND, message.owner, self.station(message.owner, HARDWARE).send, time).message = message
+        self._enqueue(
+            SEND, message.owner, self.station(message.owner, HARDWARE).send, time
+        ).message = message
 
     def receive(self, actor: Actor, receive: Receive, time: float) -> Operation | None:
         receive.posted = time
@@ -199,7 +205,7 @@ class LogGPNetwork(Network):
         if unit == 0:
             return self.usual[rank]
         if (rank, unit) not in self.others:
-            cpu, nic = (unit & 0xFFFF, unit >> 16) if unit > 0 else (unit, 0)
+            cpu, nic = unit & 0xFFFF, max(unit, 0) >> 16
             usual = self.usual[rank]
             self.others[rank, unit] = Station(
                 self._resource("cpu", rank, cpu, usual.work.cpu),

@@ -3,6 +3,8 @@
 from math import inf
 
 from dryrank.engine.cut_through import CutThrough
+from dryrank.engine.loggp import LogGPNetwork
+from dryrank.engine.logp import LogPNetwork
 from dryrank.engine.network import Network
 from dryrank.engine.protocols import FiniteBuffers, NoOffload
 from dryrank.engine.switching import Circuits, Packets, StoreAndForward
@@ -18,6 +20,8 @@ _SWITCHING = {
 
 def network_model(platform: Platform) -> type[Network]:
     """The switching's class, behind one for each thing the machine lacks: only it pays for them."""
+    if platform.model != "links":
+        return LogGPNetwork if platform.model == "loggp" else LogPNetwork
     model = _SWITCHING[platform.switching]
     lacks = {FiniteBuffers: platform.buffer_space < inf, NoOffload: not platform.offload}
     limits = [limit for limit, applies in lacks.items() if applies]

@@ -69,7 +69,9 @@ def parse_traces(texts: Iterable[tuple[str, str]]) -> Recording:
     if len(lines) < ranks:
         missing = next(rank for rank in range(ranks) if rank not in lines)
         file, line = lines[ranks - 1][0][1]
-        raise InputError(f"{file}:{line}: rank {ranks - 1} has actions, but rank {missing} has none")
+        raise InputError(
+            f"{file}:{line}: rank {ranks - 1} has actions, but rank {missing} has none"
+        )
     check_ranks(ranks)
     return Recording([list(_Rank(rank, ranks).actions(lines[rank])) for rank in range(ranks)])
 
@@ -79,7 +81,9 @@ def _lines(text: str, file: str) -> Iterator[tuple[list[str], Place]]:
     if first is None:
         raise InputError(f"{file}: no line reads 'RANK ACTION ...', such as '0 init'")
     above = text.count("\n", 0, first.start())
-    if above and re.search(r"^[ \t]*\d+[ \t]+\w+[ \t\d.e+-]*$", text[: first.start()], re.MULTILINE):
+    if above and re.search(
+        r"^[ \t]*\d+[ \t]+\w+[ \t\d.e+-]*$", text[: first.start()], re.MULTILINE
+    ):
         above = 0  # a misspelt action, not a title
     for number, line in enumerate(text.split("\n")[above:], above + 1):
         words = line.partition("#")[0].split()

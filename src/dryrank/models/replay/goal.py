@@ -34,7 +34,14 @@ class Goal:
         self.dependent = array("i")
 
     def add(
-        self, kind: int, rank: int, size: int, peer: int = 0, tag: int = 0, unit: int = 0, line: int = 0
+        self,
+        kind: int,
+        rank: int,
+        size: int,
+        peer: int = 0,
+        tag: int = 0,
+        unit: int = 0,
+        line: int = 0,
     ) -> int:
         self.kind.append(kind)
         self.rank.append(rank)

@@ -41,7 +41,9 @@ def replay(source: Goal | Recording, engine: Engine) -> Result:
     return result
 
 
-def _leftovers(engine: Engine, result: Result, place_of: Callable[[Operation], Place]) -> list[Finding]:
+def _leftovers(
+    engine: Engine, result: Result, place_of: Callable[[Operation], Place]
+) -> list[Finding]:
     mailboxes = [mailbox_of(process) for process in engine.processes]
     messages = [message for mailbox in mailboxes for message in mailbox.messages()]
     receives = [receive for mailbox in mailboxes for receive in mailbox.receives()]
