@@ -25,7 +25,8 @@ def random_datatype(MPI, rng, depth):
         grid = some(1, 3)
         how = [rng.choice([MPI.DISTRIBUTE_BLOCK, MPI.DISTRIBUTE_CYCLIC]) for _ in grid]
         widths = [
-            rng.randint(1, 2) if h == MPI.DISTRIBUTE_CYCLIC else MPI.DISTRIBUTE_DFLT_DARG for h in how
+            rng.randint(1, 2) if h == MPI.DISTRIBUTE_CYCLIC else MPI.DISTRIBUTE_DFLT_DARG
+            for h in how
         ]
         # Every rank gets a whole block: MPICH misplaces a share that is only a remainder.
         rank = rng.randrange(prod(grid))

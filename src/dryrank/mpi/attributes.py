@@ -37,7 +37,7 @@ class Attachments:
     """All that one process has attached to one object."""
 
     name: str | None = None
-    errhandler: object = None
+    errhandler: Any = None
     # An attribute keeps its callbacks after its key is freed.
     attributes: dict[int, tuple[_Keyval, Any]] = field(default_factory=dict)
 

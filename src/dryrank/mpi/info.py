@@ -134,7 +134,7 @@ class Info(Handle):
         """Set many keys."""
         if not self:
             raise KeyError("INFO_NULL cannot hold keys")
-        for key, value in {**dict(items), **kwds}.items():  # type: ignore[arg-type]
+        for key, value in {**dict(items), **kwds}.items():
             self.Set(key, value)
 
     def pop(self, key: str, *default: str) -> str:

@@ -35,7 +35,6 @@ def exports_buffer(cls: T) -> T:
 _forward = _GetBuffer(("PyObject_GetBuffer", ctypes.pythonapi))
 
 
-@_GetBuffer
 def _get_buffer(exporter: Any, view: int, flags: int) -> int:
     try:
         return int(_forward(exporter.__buffer__(flags), view, flags))
@@ -43,4 +42,5 @@ def _get_buffer(exporter: Any, view: int, flags: int) -> int:
         return -1
 
 
-_address = ctypes.cast(_get_buffer, ctypes.c_void_p).value
+_callback = _GetBuffer(_get_buffer)
+_address = ctypes.cast(_callback, ctypes.c_void_p).value

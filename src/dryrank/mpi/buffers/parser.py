@@ -18,7 +18,7 @@ from dryrank.mpi.buffers.memory import BOTTOM, IN_PLACE, has_buffer, raw, region
 from dryrank.mpi.datatypes.datatype import Datatype
 from dryrank.mpi.datatypes.predefined import BYTE, _typedict, as_datatype
 from dryrank.mpi.datatypes.typemap import TypeMap
-from dryrank.mpi.handle import Handle, expect
+from dryrank.mpi.handle import Handle, expect, wrap
 
 _NATIVE, _FOREIGN = ("<", ">") if sys.byteorder == "little" else (">", "<")
 _BY_FORMAT = {
@@ -47,13 +47,12 @@ class Blocks:
         self.datatype: Datatype | None = None
         self.typemap: TypeMap | None = None
         self.dense = False
-        # Our own handles, because the program may free its own while the call is pending.
         if isinstance(datatypes, list):
             pairs = zip(counts, datatypes, strict=True)
-            self._datatypes = [Datatype(datatype if count else BYTE) for count, datatype in pairs]
+            self._datatypes = [_own(datatype) if count else BYTE for count, datatype in pairs]
             self.sizes = [self.block(i).nbytes for i in range(len(counts))]
             return
-        self.datatype = Datatype(datatypes)
+        self.datatype = _own(datatypes)
         self._datatypes = [self.datatype] * len(counts)
         self.typemap = typemap = usable(datatypes, min(counts, default=0))
         self.sizes = [count * typemap.size for count in counts]
@@ -80,6 +79,11 @@ class Blocks:
             self.memory[self.starts[i] : self.starts[i] + len(data)] = data
         else:
             self.block(i).write(data)
+
+
+def _own(datatype: Datatype) -> Datatype:
+    """Another handle, because the program may free its own while the call is pending."""
+    return wrap(Datatype, datatype._core)
 
 
 def is_in_place(spec: object) -> bool:
@@ -153,6 +157,8 @@ def parse_vector(spec: Any, writable: bool, blocks: int) -> Blocks:
 
 def parse_w(spec: Any, writable: bool, blocks: int) -> Blocks:
     """Blocks that each have their own datatype too, at displacements in bytes."""
+    counts: Any
+    offsets: Any
     if len(spec) == 2:
         (obj, datatypes), counts, offsets = spec, None, None
     elif len(spec) == 3:

@@ -20,7 +20,8 @@ class TypeMap:
 
     def __init__(self, pieces: list[tuple[int, int, int, TypeMap]]) -> None:
         self.pieces = [piece for piece in pieces if piece[1] and piece[3].size]
-        self.size = self.lb = self.extent = self.true_lb = self.true_ub = 0
+        self.size: int = 0
+        self.lb = self.extent = self.true_lb = self.true_ub = 0
         self.alignment = 1
         self.solid = True  # one unbroken run of bytes, in order
         self.committed = self.predefined = False
