@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 from one_rank import in_one_rank
-from random_data import datatype_facts, random_datatype, under_mpich
+from random_data import datatype_facts, from_mpich, random_datatype
 from ranks import run_ranks
 
 
@@ -14,7 +14,7 @@ def test_random_nested_types_measure_decode_and_pack_as_in_mpich():
 
     (ours,) = run_ranks(lambda: datatype_facts(seeds), 1).results
 
-    assert ours == under_mpich(datatype_facts, seeds)
+    assert ours == from_mpich(datatype_facts, seeds)
 
 
 @in_one_rank

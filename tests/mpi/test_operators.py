@@ -4,14 +4,14 @@ from itertools import accumulate
 import numpy as np
 import pytest
 from one_rank import in_one_rank
-from random_data import reduction_facts, under_mpich
+from random_data import from_mpich, reduction_facts
 from ranks import run_ranks
 
 from dryrank.mpi.reduction import fold, scan
 
 
 def test_every_operator_on_every_basic_type_gives_or_refuses_as_mpich_does():
-    assert run_ranks(reduction_facts, 1).results == [under_mpich(reduction_facts)]
+    assert run_ranks(reduction_facts, 1).results == [from_mpich(reduction_facts)]
 
 
 @pytest.mark.parametrize("shape", [(2, 3), (50, 1), (9, 100)])

@@ -2,11 +2,12 @@
 
 import json
 import random
-import subprocess
 import sys
 from math import prod
+from zlib import crc32
 
 import numpy as np
+from real_mpi import under_mpich
 
 BASICS = ["BYTE", "SHORT", "INT", "DOUBLE", "C_DOUBLE_COMPLEX", "SHORT_INT", "DOUBLE_INT"]
 OPERATORS = ["MAX", "MIN", "SUM", "PROD", "LAND", "LOR", "LXOR", "BAND", "BOR", "BXOR"]
@@ -56,8 +57,6 @@ def random_datatype(MPI, rng, depth):
 
 def datatype_facts(seeds):
     """For each seed: a type's measures, its contents, and the bytes that it picks from memory."""
-    from zlib import crc32
-
     from mpi4py import MPI
 
     facts = []
@@ -101,10 +100,9 @@ def reduction_facts():
     return facts
 
 
-def under_mpich(function, *arguments):
+def from_mpich(function, *arguments):
     """Call one of this module's functions in a process that has the real MPI."""
-    command = [sys.executable, __file__, function.__name__, json.dumps(arguments)]
-    return json.loads(subprocess.run(command, check=True, capture_output=True, timeout=60).stdout)
+    return json.loads(under_mpich(1, __file__, function.__name__, json.dumps(arguments)))
 
 
 if __name__ == "__main__":
