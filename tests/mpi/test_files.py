@@ -89,7 +89,7 @@ def test_ranks_share_the_file_systems_bandwidth_and_overlap_its_latency(tmp_path
         file.Write(bytes(1000))
         return MPI.Wtime() - start
 
-    result = run_ranks(program, 4, file_latency="1s", file_tw="1ms")
+    result = run_ranks(program, 4, file_latency="1s", file_bandwidth="1000B/s")
 
     assert sorted(result.results) == pytest.approx([2, 3, 4, 5], abs=1e-4)
 
