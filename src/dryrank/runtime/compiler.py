@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from importlib.machinery import SourceFileLoader
-from types import CodeType, ModuleType
+from types import CodeType
 from typing import Any
 
 from dryrank.runtime.patches import Function, Patches
@@ -82,7 +82,7 @@ def _own_attribute(owner: Any, name: str) -> Any:
     if process is None:
         return owner
     modules = process.interpreter.modules
-    if type(owner) is ModuleType and modules.is_shared(owner):
+    if modules.is_shared(owner):
         process.claim(entry(vars(owner), name))
     elif isinstance(owner, type) and owner.__module__ in modules.shared:
         read = partial(vars(owner).get, name, ABSENT)

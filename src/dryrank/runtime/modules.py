@@ -66,10 +66,11 @@ class ModuleTable:
         self.withdraw()
         self.table.update(self.hidden)
 
-    def is_shared(self, module: ModuleType) -> bool:
-        return module is self.mpi or (
-            module.__name__ in self.shared and self.table.get(module.__name__) is module
-        )
+    def is_shared(self, module: object) -> bool:
+        """A module with a class of its own, such as `sys` now, sees to its own attributes."""
+        if type(module) is not ModuleType:
+            return module is self.mpi
+        return module.__name__ in self.shared and self.table.get(module.__name__) is module
 
     def lookup(self, process: PythonProcess, name: str) -> Any:
         if name == "mpi4py" and process.modules is None:

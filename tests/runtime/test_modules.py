@@ -1,0 +1,191 @@
+import shutil
+import subprocess
+import sys
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+
+import pytest
+from processes import passes, run_function, run_program, run_text, write
+
+from dryrank.errors import InputError
+from dryrank.runtime.program import Module, Script, from_command
+
+counter = 0
+shared_list = []
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    directory = tmp_path / "site-packages"
+    directory.mkdir()
+    monkeypatch.syspath_prepend(directory)
+    yield directory
+    for name, module in list(sys.modules.items()):
+        if str(directory) in str(vars(module).get("__file__")):
+            del sys.modules[name]
+
+
+def test_a_package_built_on_mpi_is_each_ranks_own(tmp_path, site):
+    write(
+        site,
+        {
+            "solver/__init__.py": "from . import config",
+            "solver/config.py": "seen = []",
+            "solver/late.py": "def rank():\n from mpi4py import MPI\n return MPI.COMM_WORLD.rank",
+        },
+    )
+    passes(
+        tmp_path,
+        """
+        import solver, solver.late
+        solver.config.seen.append(solver.late.rank())
+        comm.Barrier()
+        assert solver.config.seen == [rank]
+        """,
+    )
+    assert "solver" not in sys.modules
+
+
+def test_a_package_that_reaches_mpi_through_another_is_each_ranks_own(tmp_path, site):
+    write(
+        site,
+        {
+            "inner.py": "from mpi4py import MPI\nRANK = MPI.COMM_WORLD.Dup().rank",
+            "outer/__init__.py": "from . import plain\nfrom .glue import RANK",
+            "outer/plain.py": "seen = []",
+            "outer/glue.py": "from inner import RANK",
+        },
+    )
+    result = passes(
+        tmp_path,
+        """
+        import outer
+        outer.plain.seen.append(rank)
+        comm.Barrier()
+        assert (outer.RANK, outer.plain.seen) == (rank, [rank])
+        """,
+        ranks=3,
+    )
+    assert result.findings == []
+
+
+def test_a_library_that_knows_nothing_of_mpi_loads_once(tmp_path, site):
+    write(site, {"plain.py": "token = object()"})
+    passes(tmp_path, "import plain; assert len(set(comm.allgather(id(plain.token)))) == 1")
+
+
+def test_a_shared_library_that_takes_up_mpi_later_is_reported(tmp_path, site):
+    write(site, {"sly.py": "def go():\n exec('import mpi' + '4py.MPI', globals())"})
+    result = passes(tmp_path, "import sly; sly.go()")
+    assert [(f.kind, f.ranks) for f in result.findings] == [("shared-state", [0, 1])]
+
+
+def test_an_attribute_assigned_on_a_library_is_the_ranks_own(tmp_path):
+    import json
+    import tempfile
+
+    before = tempfile.tempdir
+    passes(
+        tmp_path,
+        """
+        import json, tempfile
+        tempfile.tempdir = f"/scratch/{rank}"
+        json.JSONEncoder.item_separator = str(rank)
+        MPI.mine = rank
+        comm.Barrier()
+        assert tempfile.gettempdir() == f"/scratch/{rank}"
+        assert (json.dumps([7, 7]), MPI.mine) == (f"[7{rank}7]", rank)
+        """,
+    )
+    assert (tempfile.tempdir, json.JSONEncoder.item_separator) == (before, ", ")
+
+
+def test_modules_made_by_hand_or_found_on_a_ranks_own_path_are_its_own(tmp_path):
+    write(tmp_path, {"0/case.py": "n = 0", "1/case.py": "n = 1"})
+    passes(
+        tmp_path,
+        """
+        import importlib, os, sys, types
+        sys.path.insert(0, os.path.join(os.path.dirname(__file__), str(rank)))
+        sys.modules["made"] = types.ModuleType(f"made{rank}")
+        comm.Barrier()
+        import made
+        assert (importlib.import_module("case").n, made.__name__) == (rank, f"made{rank}")
+        assert isinstance(os, type(sys)) and type(made) is types.ModuleType
+        """,
+    )
+    assert "made" not in sys.modules
+
+
+def test_the_users_module_shadows_one_that_the_host_has_loaded(tmp_path):
+    import colorsys
+
+    write(tmp_path, {"colorsys.py": "mine = True"})
+    passes(tmp_path, "import colorsys; assert colorsys.mine")
+    assert sys.modules["colorsys"] is colorsys
+
+
+def test_mpi_starts_in_a_rank_only_when_that_rank_imports_it(tmp_path, capsys):
+    text = """
+        import sys, mpi4py
+        print("mpi4py.MPI" in sys.modules, hasattr(mpi4py, "MPI"), mpi4py.rc.threads)
+        mpi4py.rc.threads = False
+        import mpi4py.MPI
+        assert mpi4py.MPI.Is_initialized()
+        """
+    write(tmp_path, {"main.py": text})
+    assert run_program(Script(tmp_path / "main.py")).outcome == "finished"
+    assert capsys.readouterr().out == "False False True\n" * 2
+
+
+def test_a_module_runs_as_main(tmp_path, monkeypatch, capsys):
+    text = "import sys; from . import x; print(__name__, x, sys.argv[1:])"
+    write(tmp_path, {"app/__init__.py": "x = 3", "app/__main__.py": text})
+    monkeypatch.chdir(tmp_path)
+    run_program(from_command(["-u", "-W", "ignore", "-m", "app", "a"]))
+    assert capsys.readouterr().out == "__main__ 3 ['a']\n" * 2
+
+
+def test_a_missing_program_is_refused_with_its_nearest_neighbour(tmp_path):
+    write(tmp_path, {"halo.py": ""})
+    with pytest.raises(InputError, match="did you mean .*halo.py"):
+        Script(tmp_path / "hallo.py")
+    with pytest.raises(InputError, match="no module named 'no_such'"):
+        Module("no_such")
+
+
+def test_a_traceback_shows_only_the_users_frames(tmp_path):
+    write(tmp_path, {"broken.py": "1 / 0"})
+    error = run_text(tmp_path, "import broken").errors[0]
+    files = [Path(line.split('"')[1]).name for line in error.splitlines() if "File" in line]
+    assert files == ["main.py", "broken.py"]
+
+
+def test_a_functions_global_variables_are_each_ranks_own():
+    def count():
+        global counter
+        from mpi4py import MPI
+
+        counter += MPI.COMM_WORLD.rank + 1
+        MPI.COMM_WORLD.Barrier()
+        return counter
+
+    result = run_function(count, 3)
+    assert (result.results, counter, result.findings) == ([1, 2, 3], 0, [])
+
+
+def test_a_list_that_a_functions_ranks_share_is_reported():
+    (finding,) = run_function(lambda: shared_list.append(1)).findings
+    assert finding.kind == "shared-state" and "shared_list" in finding.message
+
+
+@pytest.mark.skipif(not shutil.which("cc") or sys.platform != "linux", reason="builds a library")
+def test_compiled_code_that_links_to_mpi_is_refused_before_it_loads(tmp_path, site):
+    write(site, {"empty.c": "int nothing;"})
+    extension = f"linked{EXTENSION_SUFFIXES[0]}"
+    for arguments in ("-o libmpi.so.12", f"-o {extension} -Wl,--no-as-needed -L. -l:libmpi.so.12"):
+        subprocess.run(f"cc -shared empty.c {arguments}".split(), cwd=site, check=True)
+    for text in ("import linked", f"import ctypes; ctypes.CDLL('{site}/{extension}')"):
+        result = run_text(tmp_path, text)
+        assert "needs the real MPI library (libmpi.so.12)" in result.errors[0]
+        assert result.findings[0].kind == "unsupported"
