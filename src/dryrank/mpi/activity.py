@@ -92,10 +92,12 @@ def joint(task: Task, parts: list[Operation]) -> Joint:
 
 
 def set_status(status: Status | None, source: int, tag: int, count: int, cancelled: bool) -> None:
-    if status is not None:
+    if isinstance(status, Status):
         status._fill(source, tag, count)
         if cancelled:
             status.cancelled = True
+    elif status is not None:
+        raise TypeError(f"expected Status, got {type(status).__name__}")
 
 
 def copy_status(origin: Status, status: Status) -> None:

@@ -122,7 +122,6 @@ class Comm(
 
     def _copy(self, end: Endpoint, info: Info | None) -> Self:
         copy = adopt(self, type(self), end)
-        end.topology = endpoint(self).topology
         copy_attrs(self, copy)
         if info is not None:
             CommBase.Set_info(copy, info)

@@ -51,13 +51,19 @@ def start_duplicate(end: Endpoint, name: str) -> tuple[Endpoint, Operation, Call
     key = (context.id, end.sequence)
     if key not in unclaimed:
         unclaimed[key] = congruent(context)
-    twin = member_of(unclaimed[key])
+    twin = _twin(end, unclaimed[key])
     operation, conclude = start_agreement(end, name, None, lambda _: unclaimed.pop(key))
     return twin, operation, conclude
 
 
 def duplicate(end: Endpoint, name: str = "Dup") -> Endpoint:
-    return member_of(agree(end, name, None, lambda _: congruent(end.context)))
+    return _twin(end, agree(end, name, None, lambda _: congruent(end.context)))
+
+
+def _twin(end: Endpoint, context: Context) -> Endpoint:
+    twin = member_of(context)
+    twin.topology = end.topology
+    return twin
 
 
 def congruent(context: Context) -> Context:
