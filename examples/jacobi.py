@@ -29,8 +29,8 @@ def exchange_halos(grid, u):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--size", type=int, default=2048, help="points along an edge")
-    parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--size", type=int, default=1024, help="points along an edge")
+    parser.add_argument("--steps", type=int, default=10)
     options = parser.parse_args()
 
     rows, columns = MPI.Compute_dims(MPI.COMM_WORLD.size, 2)
@@ -47,7 +47,7 @@ def main():
     for step in range(1, options.steps + 1):
         exchange_halos(grid, u)
         relaxed = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
-        if step % 10 == 0:
+        if step % 5 == 0:
             change[0] = np.abs(relaxed - u[1:-1, 1:-1]).max()
             grid.Allreduce(MPI.IN_PLACE, change, op=MPI.MAX)
             if grid.rank == 0:

@@ -147,6 +147,27 @@ def test_an_exception_is_shown_once_for_all_its_ranks():
     assert finding.traceback.count("File ") == 1
 
 
+def test_an_abort_comes_before_an_exception_that_follows_it():
+    def program():
+        comm, rank, _ = world()
+        if rank == 0:
+            dryrank.compute(1)
+            raise KeyError("later")
+        comm.Abort(2)
+
+    assert [finding.ranks for finding in run(program, 2).findings] == [[1], [0]]
+
+
+def test_probing_for_the_wrong_tag_names_the_message_that_is_there():
+    def program():
+        comm, rank, _ = world()
+        comm.send(1, dest=rank, tag=8)
+        while not comm.iprobe(tag=9):
+            pass
+
+    assert "from rank 0 with tag 8" in run(program, 1).findings[0].why
+
+
 def test_the_earliest_exception_comes_first():
     def program():
         comm, rank, _ = world()

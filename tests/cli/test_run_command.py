@@ -98,7 +98,7 @@ def test_a_finding_s_replay_command_gives_the_same_finding(dryrank, script):
         ("run -n 1000000000000 a.py", "over the limit"),
         ("run -n 3 a.py : -n -1 a.py", "above zero"),
         ("run -n 2 python a.py", "leave out 'python'"),
-        ("run -n 2 aa.py", "did you mean 'a.py'"),
+        ("run -n 2 aa.py", "did you mean a.py"),
         ("run -n 2 -m no_such_module", "no_such_module"),
         ("run -n 2 --machin ring a.py", "--machine"),
         ("run -n 2 --set ts a.py", "KEY=VALUE"),

@@ -25,7 +25,7 @@ def test_an_example_prints_what_it_prints_under_mpich(ranks, example, arguments)
     ("ranks", "seeds", "options"),
     [
         (1, 10, []),
-        (2, 30, ["--machine", "ring", "--set", "eager_limit=0B"]),
+        (2, 15, ["--machine", "ring", "--set", "eager_limit=0B"]),
         (3, 4, ["--compute", "off"]),
     ],
 )

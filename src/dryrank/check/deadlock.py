@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dryrank import wording
-from dryrank.check.near_misses import misdirected, near_miss
+from dryrank.check.near_misses import misdirected, near_miss, unreceived
 from dryrank.check.waits import Wait, by_place, waits_of
 from dryrank.engine.engine import Engine
 from dryrank.engine.messages import STANDARD
@@ -30,7 +30,7 @@ def deadlock(engine: Engine) -> Finding:
     diagnosis = _cycle(culprits, engine) if is_cycle else _dead_end(culprits[0], blocked, engine)
     everyone = [wait for rank in sorted(blocked) for wait in blocked[rank]]
     remarks = by_place([*culprits, *everyone], len(engine.processes))
-    time = max(task.clock for task in engine.tasks)
+    time = engine.result().time
     return Finding(
         kind=diagnosis.kind,
         severity="error",
@@ -109,6 +109,13 @@ def _dead_end(wait: Wait, blocked: Mapping[int, list[Wait]], engine: Engine) -> 
     gone = [rank for rank in wait.awaited() if rank not in blocked]
     if miss := near_miss(wait, engine.processes) or misdirected(wait, engine.processes):
         return Diagnosis(f"{what} that never comes", *miss)
+    if not gone and (waiting := unreceived(engine.processes[wait.rank])):
+        return Diagnosis(
+            f"{what}, and nothing is left that could end the wait",
+            f"It has not received the message from rank {waiting[0].owner.rank} with tag "
+            f"{waiting[0].tag}, and no other is on its way.",
+            "if that is the message it waits for, check the source, the tag and the communicator",
+        )
     if not gone:
         return Diagnosis(
             f"{what}, and nothing is left that could end the wait",

@@ -33,7 +33,11 @@ def exceptions(engine: Engine) -> list[Finding]:
 def _exception(group: Sequence[PythonProcess], stranded: set[int]) -> Finding:
     first, ranks = group[0], sorted(process.rank for process in group)
     error, place = first.error, raised_at(first.error)
-    notes = [f"This traceback is rank {first.rank}'s, the first."] if len(group) > 1 else []
+    notes = (
+        [f"Rank {first.rank} raised it first; the traceback is that rank's."]
+        if len(group) > 1
+        else []
+    )
     if stranded:
         were = "was" if len(stranded) == 1 else "were"
         notes.append(f"{wording.ranks(stranded).capitalize()} {were} left waiting.")

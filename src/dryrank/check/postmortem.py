@@ -11,8 +11,11 @@ def examine(universe: Universe) -> list[Finding]:
     """The root cause comes first, and what merely follows from it is left out."""
     engine = universe.engine
     findings = failures.exceptions(engine)
-    if universe.aborted is not None:
-        findings.append(failures.aborted(universe.aborted))
+    if (abort := universe.aborted) is not None:
+        # Ranks run ahead of each other, so one may have raised at a time after the abort.
+        raised = (engine.processes[rank].finish for finding in findings for rank in finding.ranks)
+        is_first = all(abort.task.clock < time for time in raised)
+        findings.insert(0 if is_first else len(findings), failures.aborted(abort))
     if universe.interrupted:
         findings.append(failures.interrupted(engine))
     if findings:

@@ -99,6 +99,8 @@ def _who(group: list[Wait], ranks: int) -> str:
         return who
     partners = {partner for _, partner in pairs}
     offsets = {(partner - rank) % ranks for rank, partner in pairs}
+    if len(pairs) == 2 and all(a != b and (b, a) in pairs for a, b in pairs):
+        return f"{who}, for each other"
     if len(partners) > 2 and len(offsets) == 1:
         offset = offsets.pop()
         step = f"+ {offset}" if 2 * offset <= ranks else f"- {ranks - offset}"
