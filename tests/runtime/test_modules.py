@@ -74,6 +74,19 @@ def test_a_library_that_knows_nothing_of_mpi_loads_once(tmp_path, site):
     passes(tmp_path, "import plain; assert len(set(comm.allgather(id(plain.token)))) == 1")
 
 
+def test_a_library_is_whole_for_ranks_that_import_it_at_the_same_time(tmp_path, site):
+    write(site, {"plain/__init__.py": "", "plain/part.py": "token = object()"})
+    passes(
+        tmp_path,
+        """
+        import threading
+        threading.Thread().start()
+        import plain.part
+        assert len(set(comm.allgather(id(plain.part.token)))) == 1
+        """,
+    )
+
+
 def test_a_shared_library_that_takes_up_mpi_later_is_reported(tmp_path, site):
     write(site, {"sly.py": "def go():\n exec('import mpi' + '4py.MPI', globals())"})
     result = passes(tmp_path, "import sly; sly.go()")

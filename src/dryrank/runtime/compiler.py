@@ -11,7 +11,7 @@ from typing import Any
 
 from dryrank.runtime.patches import Function, Patches
 from dryrank.runtime.places import USER, author
-from dryrank.runtime.process import ABSENT, PythonProcess, Setting, current, entry, simulating
+from dryrank.runtime.process import ABSENT, PythonProcess, Setting, current, entry, unmeasured
 
 Transform = Callable[[ast.Module, str], ast.Module]  # also given the file's name
 _HOOK = "__dryrank_own__"
@@ -30,7 +30,7 @@ class Compiler:
     def compile(self, source: bytes, file: str) -> CodeType:
         code = self._by_source.get((source, file))
         if code is None:
-            with simulating():
+            with unmeasured():
                 tree = ast.parse(source, file)
                 if self.transform is not None:
                     tree = self.transform(tree, file)
@@ -49,7 +49,7 @@ class Compiler:
         status = os.stat(file)
         key = (file, status.st_mtime_ns, status.st_size)
         if key not in self._by_file:
-            with simulating():
+            with unmeasured():
                 code = self.compile(loader.get_data(file), file) if users else real(loader, name)
             self._by_file[key] = code
         return self._by_file[key]

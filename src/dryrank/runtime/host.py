@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from dryrank.runtime.importer import ALWAYS_SHARED, uses_mpi
 from dryrank.runtime.modules import is_users, location, package_of
-from dryrank.runtime.process import PythonProcess, Setting, entry, simulating
+from dryrank.runtime.process import PythonProcess, Setting, entry, unmeasured
 
 if TYPE_CHECKING:
     from dryrank.runtime.interpreter import Interpreter
@@ -45,7 +45,7 @@ class Host:
     def admit(self, process: PythonProcess, namespace: Namespace) -> None:
         """Get a process ready to call a function that has these globals."""
         if id(namespace) not in self._settings:
-            with simulating():
+            with unmeasured():
                 self._settings[id(namespace)] = self._prepare(namespace)
         for setting in self._settings[id(namespace)]:
             process.claim(setting)

@@ -15,7 +15,7 @@ from dryrank.runtime import native, randomness
 from dryrank.runtime.modules import ModuleTable, is_users, package_of
 from dryrank.runtime.patches import Function, Patches
 from dryrank.runtime.places import USER, author
-from dryrank.runtime.process import PythonProcess, as_host, current, simulating
+from dryrank.runtime.process import PythonProcess, as_host, current, unmeasured
 
 # These never use MPI, and are too large to search for it.
 ALWAYS_SHARED = sys.stdlib_module_names | {"dryrank", "numpy", "scipy"}
@@ -53,6 +53,7 @@ class Importer:
         self.modules = modules
         self.patches = patches
         self.thread = get_ident()
+        self.may_have_blas = False  # compiled code has been loaded, and its threads not limited
         self.only_mpi = SimpleNamespace(MPI=modules.mpi)
         self.extensions: dict[str | None, ModuleType] = {}
 
@@ -60,6 +61,7 @@ class Importer:
         self.patches.replace(builtins, "__import__", _hook_import(builtins.__import__))
         load = vars(_bootstrap)["_load_unlocked"]
         self.patches.replace(_bootstrap, "_load_unlocked", partial(self._load, load))
+        self.patches.divert(_bootstrap, "_find_spec", _search)
         sys.meta_path.insert(0, self)
         self.patches.callback(sys.meta_path.remove, self)
 
@@ -123,6 +125,8 @@ class Importer:
             process.import_mpi()
             return self.modules.mpi
         compiled = isinstance(spec.loader, ExtensionFileLoader)
+        if compiled and package_of(name) not in sys.stdlib_module_names:
+            self.may_have_blas = True
         if compiled and package_of(name) not in ALWAYS_SHARED:
             native.refuse_if_linked_to_mpi(process, name, spec.origin or "")
         if not self._is_private(spec):
@@ -148,7 +152,7 @@ class Importer:
             return package not in self.modules.shared or self._holds_users_code(package, roots)
         if self._holds_users_code(package, roots):
             return True
-        with simulating():
+        with unmeasured():
             private = package not in ALWAYS_SHARED and uses_mpi(*roots)
         if private:
             self.modules.private_packages.add(package)
@@ -161,7 +165,7 @@ class Importer:
     def _load_shared(self, process: PythonProcess, real: Function, spec: ModuleSpec) -> Any:
         """The first rank to ask loads it for all, so that rank is not charged for it."""
         outer = process.loading
-        with simulating():
+        with unmeasured():
             if not outer:
                 self.modules.show(process)
                 self.modules.sort_newcomers()
@@ -178,9 +182,16 @@ class Importer:
                 process.loading = outer if process.loading else ()
             with as_host():
                 self.patches.loaded(spec.name, module)
-                if not outer and package_of(spec.name) not in sys.stdlib_module_names:
+                if not outer and self.may_have_blas:
+                    self.may_have_blas = False
                     process.interpreter.limit_native_threads()
         return module
+
+
+def _search(_: PythonProcess, real: Function, *args: Any) -> Any:
+    """The first rank to search a directory lists it for all."""
+    with unmeasured():
+        return real(*args)
 
 
 def _hook_import(real: Function) -> Function:

@@ -16,6 +16,7 @@ from dryrank.runtime.process import (
     current_task,
     entry,
     simulating,
+    unmeasured,
 )
 
 # A full collection visits every rank's objects, so one by each rank would take quadratic time.
@@ -155,7 +156,7 @@ def _guard_collector(patches: Patches) -> None:
 
 def _collect(process: PythonProcess, real: Function, generation: int = 2) -> Any:
     crowded = len(process.interpreter.engine.processes) > MOST_RANKS_COLLECTED
-    with simulating():
+    with unmeasured():
         return real(min(generation, 1) if crowded else generation)
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from dryrank.runtime.patches import Function, Patches
-from dryrank.runtime.process import PythonProcess, as_host, simulating
+from dryrank.runtime.process import PythonProcess, as_host, unmeasured
 
 _MPI_LIBRARY = re.compile(r"\blib(?:mpi|mpich|mpifort|mpicxx)(?:[_-]\w+)*\.[\w.]+")
 _LIST_LIBRARIES = ["otool", "-L"] if sys.platform == "darwin" else ["ldd"]
@@ -28,7 +28,7 @@ def linked_mpi(file: str) -> str | None:
 
 
 def refuse_if_linked_to_mpi(process: PythonProcess, name: str, file: str) -> None:
-    with simulating(), as_host():
+    with unmeasured(), as_host():
         library = linked_mpi(file)
     if library is not None:
         message = f"{name} needs the real MPI library ({library}), which cannot be simulated"

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from dryrank.runtime.patches import Function, Patches
-from dryrank.runtime.process import Private, PythonProcess, current, simulating
+from dryrank.runtime.process import Private, PythonProcess, current, unmeasured
 
 
 def _seeds(process: PythonProcess) -> Iterator[int]:
@@ -16,7 +16,7 @@ def _seeds(process: PythonProcess) -> Iterator[int]:
 
 
 def _new_numpy_state(process: PythonProcess) -> Any:
-    with simulating():
+    with unmeasured():
         return sys.modules["numpy.random"].RandomState()
 
 
