@@ -151,6 +151,19 @@ def test_mpi_starts_in_a_rank_only_when_that_rank_imports_it(tmp_path, capsys):
     assert capsys.readouterr().out == "False False True\n" * 2
 
 
+def test_an_mpi4py_variable_set_by_one_rank_configures_that_rank_alone(tmp_path, capsys):
+    text = """
+        import os
+        if os.environ["PMI_RANK"] == "0":
+            os.environ["MPI4PY_RC_THREAD_LEVEL"] = "single"
+        from mpi4py import MPI
+        print(MPI.Query_thread() == MPI.THREAD_SINGLE)
+        """
+    write(tmp_path, {"main.py": text})
+    run_program(Script(tmp_path / "main.py"))
+    assert capsys.readouterr().out == "True\nFalse\n"
+
+
 def test_a_module_runs_as_main(tmp_path, monkeypatch, capsys):
     text = "import sys; from . import x; print(__name__, x, sys.argv[1:])"
     write(tmp_path, {"app/__init__.py": "x = 3", "app/__main__.py": text})
@@ -172,6 +185,10 @@ def test_a_traceback_shows_only_the_users_frames(tmp_path):
     error = run_text(tmp_path, "import broken").errors[0]
     files = [Path(line.split('"')[1]).name for line in error.splitlines() if "File" in line]
     assert files == ["main.py", "broken.py"]
+
+
+def test_a_syntax_error_shows_no_frame_but_its_own(tmp_path):
+    assert run_text(tmp_path, "def").errors[0].count("File") == 1
 
 
 def test_a_functions_global_variables_are_each_ranks_own():

@@ -31,7 +31,9 @@ class Compiler:
         code = self._by_source.get((source, file))
         if code is None:
             with unmeasured():
-                tree = ast.parse(source, file)
+                # ast.parse would put a frame of its own in the traceback of a syntax error.
+                tree = compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+                assert isinstance(tree, ast.Module)
                 if self.transform is not None:
                     tree = self.transform(tree, file)
                 _announce_library_writes(tree)

@@ -37,10 +37,7 @@ class Environment(MutableMapping[bytes, bytes]):
         place, counts = self._places
         local = (place[process.rank % self.platform.ranks], counts[process.node])
         numbers = (process.launch_rank, process.launch_size, *local)
-        changes: Changes = {k: b"%d" % n for k, n in zip(_LAUNCHER, numbers, strict=True)}
-        for name, value in vars(process).get("environ", {}).items():
-            changes[os.fsencode(name)] = os.fsencode(value)
-        return changes
+        return {key: b"%d" % n for key, n in zip(_LAUNCHER, numbers, strict=True)}
 
     @cached_property
     def _places(self) -> tuple[list[int], Counter[int]]:
@@ -54,6 +51,10 @@ class Environment(MutableMapping[bytes, bytes]):
     def export(self, process: PythonProcess, launcher: bool = False) -> None:
         """Give the C library the process's variables, for a child or a library to read."""
         self._export((_changes.of(process) if launcher else _changes.peek(process)) or {})
+
+    def is_hosts(self, process: PythonProcess) -> bool:
+        """True only if the process has changed none of the host's variables."""
+        return _changes.peek(process) is None
 
     def restore(self) -> None:
         self._export({})
@@ -80,8 +81,7 @@ class Environment(MutableMapping[bytes, bytes]):
         process = current()
         if process is None:
             return self.host[key]
-        started_with = key in _LAUNCHER or "environ" in vars(process)
-        changes = (_changes.of(process) if started_with else _changes.peek(process)) or {}
+        changes = (_changes.of(process) if key in _LAUNCHER else _changes.peek(process)) or {}
         value = changes.get(key, self.host.get(key))
         if value is None:
             raise KeyError(key)

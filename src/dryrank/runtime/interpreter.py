@@ -15,7 +15,7 @@ from greenlet import getcurrent
 
 from dryrank.engine.engine import Engine
 from dryrank.engine.result import Finding, Severity
-from dryrank.engine.task import Killed, Task, running
+from dryrank.engine.task import Killed, Task
 from dryrank.errors import InputError
 from dryrank.runtime import (
     clocks,
@@ -77,6 +77,7 @@ class Interpreter:
         self.polling = Polling(self, poll_limit)
         self.findings: list[Finding] = []  # complete once the block is left
         self._warned: dict[str, tuple[int, set[int]]] = {}
+        self._closing = False
         self._programs: set[Program] = set()
 
     def __enter__(self) -> Self:
@@ -102,6 +103,7 @@ class Interpreter:
         self.modules.install(patches)
 
     def __exit__(self, *exception: object) -> None:
+        self._closing = True
         with self.patches:
             self.engine.close()
 
@@ -169,7 +171,7 @@ class Interpreter:
 
         def interrupt(number: int, frame: FrameType | None) -> None:
             # Leave the rank where it is, so that it cannot catch this and the report can place it.
-            if getcurrent() is hub or running.task is None or running.task.killed:
+            if getcurrent() is hub or self._closing:
                 raise KeyboardInterrupt
             hub.throw(KeyboardInterrupt)
             raise Killed

@@ -119,8 +119,6 @@ def _fail(process: PythonProcess, error: BaseException) -> int:
 
 def _end(process: PythonProcess, status: int) -> None:
     process.exit_status = status
-    if process.values is not None or process.has_state:
-        streams.finish(process)
     process.ended()
     if process.error is not None:
         threads.kill(process)

@@ -43,6 +43,7 @@ class ModuleTable:
     def __init__(self, mpi: ModuleType) -> None:
         self.mpi = mpi
         self.mpi4py = import_module("mpi4py")
+        self.untouched_mpi4py = self.new_mpi4py()  # serves all that have configured nothing
         self.table: dict[str, Any] = sys.modules
         self.shared: set[str] = set()
         self.private_packages = {"__main__", "mpi4py"}
@@ -73,8 +74,9 @@ class ModuleTable:
         return module.__name__ in self.shared and self.table.get(module.__name__) is module
 
     def lookup(self, process: PythonProcess, name: str) -> Any:
-        if name == "mpi4py" and process.modules is None:
-            return self.mpi4py  # the process has changed nothing in it
+        untouched = process.modules is None and process.interpreter.environment.is_hosts(process)
+        if name == "mpi4py" and untouched:
+            return self.untouched_mpi4py
         return self.show(process).get(name)
 
     def show(self, process: PythonProcess) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from _thread import get_ident
 from collections.abc import Callable, Hashable, Iterator, MutableMapping
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 from time import thread_time
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
@@ -89,11 +89,6 @@ class PythonProcess(Process):
     def ended(self) -> None:
         """Called in the process once its `exit_status` is known, however it ended."""
 
-    @cached_property
-    def environ(self) -> dict[str, str]:
-        """Variables to add to its environment; set them before it starts."""
-        return {}
-
     @property
     def traceback(self) -> str:
         return "" if self.error is None else user_traceback(self.error)
@@ -105,7 +100,8 @@ class PythonProcess(Process):
     def import_mpi(self) -> None:
         if not self.has_mpi:
             self.has_mpi = True
-            self.mpi_imported()
+            with unmeasured():
+                self.mpi_imported()
 
     def keep(self, key: Hashable, value: object) -> None:
         if self.values is None:

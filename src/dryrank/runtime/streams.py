@@ -152,8 +152,8 @@ def finish(process: PythonProcess) -> None:
     """Write out what the running process has left in its streams."""
     for stream in STREAMS[1:]:
         replacement, own = vars(sys).get(stream.attribute), stream.private.peek(process)
-        with suppress(AttributeError, OSError, ValueError):
-            if replacement is not stream:
+        if replacement is not stream:
+            with suppress(AttributeError, OSError, ValueError):
                 replacement.flush()  # type: ignore[union-attr]
                 _keep_descriptor_open(replacement)
         if own is not None:
