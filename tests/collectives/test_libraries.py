@@ -28,7 +28,7 @@ def chosen(library, operation, ranks, size, per_node=1, forced=None, **keys):
         ("mpich", "allreduce", 12, 1, 64, "recursive-doubling", "rabenseifner"),
         ("mpich", "allgather", 8, 1, 64 * KIB, "recursive-doubling", "ring"),
         ("mpich", "allgather", 10, 1, 8 * KIB, "bruck", "ring"),
-        ("mpich", "alltoall", 8, 1, 257, "bruck", "scattered"),
+        ("mpich", "alltoall", 9, 1, 257, "bruck", "scattered"),
         ("mpich", "alltoall", 7, 1, 32 * KIB + 1, "scattered", "pairwise"),
         ("mpich", "reduce_scatter_block", 8, 1, 64 * KIB, "recursive-halving", "pairwise"),
         ("cray-mpich", "allreduce", 256, 128, 256 * KIB + 1, "two-level", "rabenseifner"),
@@ -61,7 +61,7 @@ def test_mpich_does_not_split_a_vector_for_a_users_operator():
 
 
 def test_mpichs_nonblocking_calls_have_thresholds_of_their_own():
-    assert chosen("mpich", "alltoall", 8, KIB, blocking=False) == "bruck"
+    assert chosen("mpich", "alltoall", 9, KIB, blocking=False) == "bruck"
     assert chosen("mpich", "allreduce", 8, KIB, blocking=False) == "recursive-doubling"
 
 

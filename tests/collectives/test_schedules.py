@@ -1,9 +1,11 @@
 """Each schedule delivers what its collective promises, whatever the ranks and the root."""
 
+import json
 import random
 from collections import Counter, defaultdict, deque
 from graphlib import TopologicalSorter
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -303,3 +305,18 @@ def test_whatever_a_library_chooses_waits_for_the_ranks_that_it_needs(library):
             elif operation in ("reduce", "gather", "gatherv") and rank != shape.root:
                 needed = set()
             assert heard[rank] >= needed, (operation, vars(shape))
+
+
+def test_the_messages_are_those_that_real_mpich_sends():
+    platform = Machine("complete", library="mpich").resolve(1)
+    recorded = Path(__file__).parents[1] / "corpus/mpich_schedules/sends.jsonl"
+    for case in map(json.loads, recorded.read_text().splitlines()):
+        shape = Shape(len(case["sends"]), size=case["size"], blocking=False)
+        messages = Trace(select(case["operation"], shape, platform)).messages
+        for rank, sends in enumerate(case["sends"]):
+            real = [(to, size) for to, size in sends if to != rank]
+            ours = [(m.after[0], m.size) for m in messages if m.before[0] == rank]
+            if case["operation"] == "bcast" and rank > 0:
+                # Inner ranks of MPICH's Ibcast scatter more than their subtrees need.
+                real, ours = [to for to, _ in real], [to for to, _ in ours]
+            assert ours == real, (case["operation"], case["size"], shape.ranks, rank)

@@ -54,7 +54,8 @@ def choose_flat(operation: str, shape: Shape) -> str:
         case "alltoall" | "alltoallv" | "alltoallw" if shape.in_place:
             return "in-place"
         case "alltoall":
-            if shape.ranks >= 8 and shape.size <= (256 if shape.blocking else 2 * KIB):
+            # The tree says to test for fewer than 8 ranks, but the library includes 8.
+            if shape.ranks > 8 and shape.size <= (256 if shape.blocking else 2 * KIB):
                 return "bruck"
             return "scattered" if shape.size <= 32 * KIB else "pairwise"
         case "alltoallv" | "alltoallw":

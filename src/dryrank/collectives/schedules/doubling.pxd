@@ -33,7 +33,9 @@ cdef class Folded(Schedule):
     cpdef int rounds(self, int me) except -1
     @cython.locals(here=int, paired=bint)
     cpdef void step(self, int me, int k, Plan plan)
+    cdef int keeper(self)
     cdef int position(self, int corner)
+    cdef int rank_at(self, int corner)
     @cython.locals(partner=int)
     cdef void swap(self, int corner, long long size, Plan plan)
     @cython.locals(first=int, end=int)
@@ -72,5 +74,6 @@ cdef class RabenseifnerAllreduce(Folded):
 
 cdef class RabenseifnerReduce(RabenseifnerAllreduce):
     cpdef int rounds(self, int me) except -1
+    cdef int keeper(self)
     @cython.locals(partner=int)
     cdef void collect(self, int corner, int distance, long long piece, Plan plan)

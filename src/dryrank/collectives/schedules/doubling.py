@@ -58,8 +58,8 @@ class DoublingScan(Doubling):
 class Folded(Schedule):
     """An exchange among the corners of the largest hypercube that the ranks can fill.
 
-    Each rank too many hands its data to the rank before it, sits out, and is handed its result,
-    which adds two messages to the costs below when p is no power of two.
+    If p is no power of two, the first ranks pair up. One of each pair hands its data to the other,
+    sits out, and is handed its result, which adds two messages to the costs below.
     """
 
     def __init__(self, shape: Shape) -> None:
@@ -76,18 +76,26 @@ class Folded(Schedule):
         if 0 < k <= self.exchanges():
             if not paired:
                 self.exchange(here - self.spare, k - 1, plan)
-            elif here % 2 == 0:
+            elif here % 2 == self.keeper():
                 self.exchange(here // 2, k - 1, plan)
         elif paired and k == 0:
-            self.fold(me, self.absolute(here ^ 1), here % 2 == 1, plan)
+            self.fold(me, self.absolute(here ^ 1), here % 2 != self.keeper(), plan)
         elif paired:
-            self.unfold(me, self.absolute(here ^ 1), here % 2 == 1, plan)
+            self.unfold(me, self.absolute(here ^ 1), here % 2 != self.keeper(), plan)
+
+    def keeper(self) -> int:
+        """Which of a pair takes part: as in MPICH, the second."""
+        return 1
 
     def position(self, corner: int) -> int:
+        """The first of the one or two ranks that a corner stands for, counted from the root."""
         return corner + min(corner, self.spare)
 
+    def rank_at(self, corner: int) -> int:
+        return self.absolute(self.position(corner) + (self.keeper() if corner < self.spare else 0))
+
     def swap(self, corner: int, size: int, plan: Plan) -> None:
-        partner = self.absolute(self.position(corner))
+        partner = self.rank_at(corner)
         plan.receive(partner)
         plan.send(partner, size)
 
@@ -192,8 +200,11 @@ class RabenseifnerReduce(RabenseifnerAllreduce):
     def rounds(self, me: int) -> int:
         return self.exchanges() + 1  # the ranks that sat out need no result
 
+    def keeper(self) -> int:
+        return 0  # the root must take part
+
     def collect(self, corner: int, distance: int, piece: int, plan: Plan) -> None:
-        partner = self.absolute(self.position(corner ^ distance))
+        partner = self.rank_at(corner ^ distance)
         if corner < distance:
             plan.receive(partner)
         elif corner < 2 * distance:
