@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 from one_rank import in_one_rank
-from random_data import datatype_facts, from_mpich, random_datatype
+from random_data import datatype_facts, from_mpich, predefined_facts, random_datatype
 from ranks import run_ranks
 
 
@@ -15,6 +15,10 @@ def test_random_nested_types_measure_decode_and_pack_as_in_mpich():
     (ours,) = run_ranks(lambda: datatype_facts(seeds), 1).results
 
     assert ours == from_mpich(datatype_facts, seeds)
+
+
+def test_predefined_types_describe_themselves_as_in_mpich():
+    assert run_ranks(predefined_facts, 1).results[0] == from_mpich(predefined_facts)
 
 
 @in_one_rank

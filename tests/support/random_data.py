@@ -76,6 +76,20 @@ def datatype_facts(seeds):
     return facts
 
 
+def predefined_facts():
+    """What every predefined datatype, and a duplicate of it, says about itself."""
+    from mpi4py import MPI
+
+    def codes(t):
+        return [t.typestr, t.typechar, MPI._typecode(t), MPI._typealign(t), t.size, t.extent]
+
+    named = {name: t for name, t in vars(MPI).items() if isinstance(t, MPI.Datatype)}
+    facts = {name: [t.name, codes(t), codes(t.Dup())] if t else None for name, t in named.items()}
+    for table in ("_typedict", "_typedict_c", "_typedict_f"):
+        facts[table] = {code: t.name for code, t in getattr(MPI, table).items()}
+    return facts
+
+
 def reduction_facts():
     """Every element-wise operator on every basic type: its result, or the class of its refusal."""
     from mpi4py import MPI

@@ -130,7 +130,7 @@ class MPIError(RuntimeError):
         return self.Get_error_string()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.args, vars(self))
+        return _restore, (type(self), self.args, vars(self))
 
     def Get_error_code(self) -> int:
         """Return the code."""
@@ -154,8 +154,8 @@ MPIError.__name__ = MPIError.__qualname__ = "Exception"
 MPIError.__module__ = "mpi4py.MPI"
 
 
-def _restore(args: tuple[int], state: dict[str, Any]) -> MPIError:
-    restored = MPIError.__new__(MPIError, *args)
+def _restore(cls: type[MPIError], args: tuple[int], state: dict[str, Any]) -> MPIError:
+    restored = cls.__new__(cls, *args)
     vars(restored).update(state)
     return restored
 

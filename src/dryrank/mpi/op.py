@@ -38,9 +38,10 @@ class Op(Handle):
     """A way to combine two values."""
 
     _kind = "Op"
+    _from_number = False  # mpi4py cannot find such a handle's function again
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        if self.is_predefined:
+        if self.is_predefined or self._from_number:
             return super().__reduce__()
         return type(self).Create, (self._core.function, self._core.commutative)
 
@@ -48,6 +49,13 @@ class Op(Handle):
         if self._core is None:
             raise ValueError("a null operator cannot be called")
         return self._core.on_objects(x, y)
+
+    @classmethod
+    def fromhandle(cls, handle: int) -> Self:
+        """Return the operator that an integer stands for."""
+        op = super().fromhandle(handle)
+        op._from_number = True
+        return op
 
     @classmethod
     def Create(cls, function: Callable[[Any, Any, Any], Any], commute: bool = False) -> Self:

@@ -15,6 +15,7 @@ from dryrank.mpi.buffers.memory import Region
 from dryrank.mpi.datatypes.basic import INT64
 
 _CPU = 1
+_HOST_DEVICES = (_CPU, 3, 11, 13)  # and pinned CUDA, pinned ROCm, and managed CUDA memory
 _READ_ONLY = 1
 # By NumPy's letter for a kind, then the item's size: the format in the buffer protocol.
 _FORMATS = {
@@ -60,6 +61,13 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c
 def is_foreign(obj: object) -> bool:
     """Whether an object claims to speak either protocol."""
     return hasattr(obj, "__dlpack__") or hasattr(obj, "__cuda_array_interface__")
+
+
+def is_on_device(obj: Any) -> bool:
+    """Whether an array says that its memory is a GPU's, which the CPU cannot read."""
+    if hasattr(obj, "__dlpack_device__"):
+        return obj.__dlpack_device__()[0] not in _HOST_DEVICES
+    return hasattr(obj, "__cuda_array_interface__")
 
 
 def foreign_region(obj: Any, writable: bool, typed: bool) -> Region | None:

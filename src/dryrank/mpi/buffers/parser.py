@@ -14,6 +14,7 @@ from typing import Any
 
 from dryrank.mpi.arguments import integers
 from dryrank.mpi.buffers.buffer import Buffer, locate, usable
+from dryrank.mpi.buffers.foreign import is_foreign
 from dryrank.mpi.buffers.memory import BOTTOM, IN_PLACE, has_buffer, raw, region_of, view_of
 from dryrank.mpi.datatypes.datatype import Datatype
 from dryrank.mpi.datatypes.predefined import BYTE, _typedict, as_datatype
@@ -218,8 +219,6 @@ def _memory(obj: Any, datatype: Any, writable: bool) -> tuple[memoryview | None,
 
 
 def _unusual_memory(obj: Any, datatype: Any, writable: bool) -> tuple[memoryview, Datatype]:
-    from dryrank.mpi.buffers.foreign import is_foreign
-
     if not (has_buffer(obj) or is_foreign(obj)):
         raise TypeError(
             f"message: expecting a buffer such as a NumPy array, not {type(obj).__name__}; "

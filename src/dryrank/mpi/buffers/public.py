@@ -8,6 +8,7 @@ from typing import Any
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.exporter import exports_buffer
+from dryrank.mpi.buffers.foreign import is_on_device
 from dryrank.mpi.buffers.memory import address_of, allocate, at_address, raw
 from dryrank.mpi.errors import error
 from dryrank.mpi.info import INFO_NULL, Info, hints
@@ -56,13 +57,13 @@ class buffer:
 
     def cast(self, format: str, shape: list[int] | tuple[int, ...] = ...) -> memoryview:  # type: ignore[assignment]
         """Return a view with another format or shape."""
-        view: Any = self._view
+        view: Any = self._on_host()
         cast: memoryview = view.cast(format) if shape is ... else view.cast(format, shape)  # type: ignore[comparison-overlap]
         return cast
 
     def tobytes(self, order: str | None = None) -> bytes:
         """Return a copy of the bytes."""
-        return self._view.tobytes()
+        return self._on_host().tobytes()
 
     def toreadonly(self) -> buffer:
         """Return the same memory, not writable."""
@@ -81,13 +82,13 @@ class buffer:
     def __getitem__(self, item: int | slice, /) -> Any:
         if isinstance(item, slice):
             return expose(self._slice(item), self)
-        return self._view[index(item)]
+        return self._on_host()[index(item)]
 
     def __setitem__(self, item: int | slice, value: Any, /) -> None:
         if self._view.readonly:
             raise TypeError("the buffer is read-only")
         if not isinstance(item, slice):
-            self._view[index(item)] = value
+            self._on_host()[index(item)] = value
             return
         target = self._slice(item)
         if hasattr(value, "__index__") and not hasattr(value, "__len__"):
@@ -101,7 +102,12 @@ class buffer:
     def _slice(self, item: slice) -> memoryview:
         if item.step not in (None, 1):
             raise IndexError("a slice of a buffer cannot have a step")
-        return self._view[item]
+        return self._on_host()[item]
+
+    def _on_host(self) -> memoryview:
+        if is_on_device(self._obj):
+            raise BufferError("the CPU cannot reach this buffer's memory")
+        return self._view
 
 
 memory = buffer

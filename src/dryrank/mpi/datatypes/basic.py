@@ -59,6 +59,9 @@ class Basic:
         self.alignment: int = ctypes.alignment(component)
         self.external_size = external_size or self.size
         self.typestr = f"{kind}{1 if kind == 'U' else self.size}"
+        # A type whose name fixes its size goes by its type string, and the others by their letter.
+        sized = name == "C_BOOL" or (name[-1].isdigit() or name.endswith("_T")) and char != "e"
+        self.code = self.typestr if sized else char
         # The NumPy type to compute with: characters count as small integers.
         self.dtype = {"S": "i1", "U": f"u{self.size}"}.get(kind, self.typestr)
 

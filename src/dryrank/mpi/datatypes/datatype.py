@@ -10,6 +10,7 @@ from dryrank.mpi import attributes
 from dryrank.mpi import constants as c
 from dryrank.mpi.arguments import integers
 from dryrank.mpi.datatypes import constructors, named
+from dryrank.mpi.datatypes.basic import Basic
 from dryrank.mpi.datatypes.codes import NAME_OF_CODE
 from dryrank.mpi.datatypes.packing import Packing
 from dryrank.mpi.datatypes.recipe import Recipe
@@ -300,11 +301,18 @@ class Datatype(Packing):
 
     # NumPy's codes
 
+    def _basic(self) -> Basic | None:
+        """The basic type that this is, or is a duplicate of."""
+        typemap = self._core
+        while typemap is not None and typemap.recipe.combiner == "DUP":
+            typemap = typemap.recipe.old
+        return None if typemap is None else typemap.basic
+
     def tocode(self) -> str:
-        """Return NumPy's character code for a basic type."""
-        if self.typechar in ("", "V"):
-            raise ValueError("only a basic datatype has a character code")
-        return self.typechar
+        """Return NumPy's code for a basic type."""
+        if (basic := self._basic()) is None:
+            raise ValueError("only a basic datatype has a code")
+        return basic.code
 
     @classmethod
     def fromcode(cls, code: str) -> Datatype:
@@ -318,7 +326,7 @@ class Datatype(Packing):
         """NumPy's type string."""
         if not self:
             return ""
-        basic = self._map().basic
+        basic = self._basic()
         return basic.typestr if basic else f"V{self.extent}"
 
     @property
@@ -326,7 +334,7 @@ class Datatype(Packing):
         """NumPy's character code."""
         if not self:
             return ""
-        basic = self._map().basic
+        basic = self._basic()
         return basic.char if basic else "V"
 
 

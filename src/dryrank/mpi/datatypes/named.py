@@ -12,7 +12,7 @@ from dryrank.mpi.errors import error
 NAMED: dict[str, TypeMap] = {}
 NUMBERS: dict[str, int] = {}
 
-_C_NAMES = {"LONG_LONG": "LONG_LONG_INT", "INT_INT": "2INT", "FLOAT16_T": "C_FLOAT16"}
+_C_NAMES = {"LONG_LONG": "MPI_LONG_LONG_INT", "INT_INT": "MPI_2INT", "FLOAT16_T": "MPIX_C_FLOAT16"}
 _PAIRS = {
     "FLOAT": 0x8C000000,
     "DOUBLE": 0x8C000001,
@@ -44,7 +44,7 @@ def _predefine(typemap: TypeMap, recipe: Recipe) -> TypeMap:
 
 def _name(name: str, number: int, typemap: TypeMap) -> None:
     NAMED[name], NUMBERS[name] = _predefine(typemap, Recipe("NAMED", None, {})), number
-    typemap.name = f"MPI_{_C_NAMES.get(name, name)}"
+    typemap.name = _C_NAMES.get(name, f"MPI_{name}")
 
 
 for _basic in BASICS:

@@ -61,10 +61,11 @@ def as_datatype(given: Datatype | str) -> Datatype:
 
 
 def _typecode(datatype: Datatype) -> str | None:
-    """NumPy's character code for a basic type."""
-    return None if datatype.typechar in ("", "V") else datatype.typechar
+    """NumPy's code for a basic type."""
+    return datatype.tocode() if datatype._basic() else None
 
 
 def _typealign(datatype: Datatype) -> int | None:
-    """The alignment of a named type."""
-    return datatype._map().alignment if datatype and datatype.is_named else None
+    """The alignment of a basic type or a predefined pair."""
+    known = datatype._basic() or (datatype and datatype.is_named)
+    return datatype._map().alignment if known else None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import os
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -47,12 +46,10 @@ class FileSystem:
     def __init__(self) -> None:
         self.free_at = 0.0
         self.descriptors: dict[object, int] = {}  # least recently used first
-        weakref.finalize(self, _close_all, self.descriptors)
 
-
-def _close_all(descriptors: dict[object, int]) -> None:
-    for descriptor in descriptors.values():
-        os.close(descriptor)
+    def __del__(self) -> None:
+        while self.descriptors:
+            os.close(self.descriptors.popitem()[1])
 
 
 def start_request(nbytes: int) -> Operation:
