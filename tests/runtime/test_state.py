@@ -44,6 +44,12 @@ SETTINGS = {
         "os.environ['TMPDIR'] = d = tempfile.mkdtemp(dir=sys.path[0])",
         "tempfile.gettempdir() == d",
     ),
+    "setattr": ("setattr(os, 'tag', rank)", "os.tag == rank"),
+    "mock": (
+        "from unittest import mock; mock.patch('os.devnull', rank).start()",
+        "os.devnull == rank",
+    ),
+    "modules": ("from sys import modules", "modules['__main__'].rank == rank"),
     "system": (
         "os.environ['N'] = str(rank)",
         "os.system('exit $((N + PMI_SIZE))') >> 8 == rank + 2",
@@ -113,6 +119,18 @@ def test_ranks_take_turns_at_a_file_lock(tmp_path):
     assert passes(tmp_path, text).time == pytest.approx(0.2, abs=0.01)
 
 
+def test_a_temporary_directory_lasts_as_long_as_its_own_rank(tmp_path, monkeypatch):
+    monkeypatch.setattr(weakref.finalize, "_registered_with_atexit", False)
+    text = """
+        import os, sys, tempfile, time
+        class Keeper: directory = tempfile.TemporaryDirectory(dir=sys.path[0])
+        time.sleep(rank)
+        assert os.path.isdir(Keeper.directory.name)
+        """
+    passes(tmp_path, text)
+    assert os.listdir(tmp_path) == ["main.py"] and not weakref.finalize._shutdown
+
+
 def test_os_exit_ends_one_rank_without_its_handlers(tmp_path, capsys):
     text = """
         import atexit, os
@@ -159,6 +177,15 @@ def test_libraries_draw_from_the_ranks_global_generators(tmp_path):
         assert statistics.NormalDist().samples(1) == statistics.NormalDist().samples(1, seed=rank)
         """,
     )
+
+
+def test_a_store_that_no_hook_sees_is_reported_and_undone(tmp_path):
+    text = "import builtins, sys; vars(builtins)['tag'] = rank; sys.modules['queue'] = None"
+    assert sorted(finding.message for finding in passes(tmp_path, text).findings) == [
+        "the ranks shared 'queue' in sys.modules",
+        "the ranks shared 'tag' in builtins",
+    ]
+    assert not hasattr(builtins, "tag") and sys.modules["queue"] is queue
 
 
 def snapshot():

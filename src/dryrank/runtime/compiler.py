@@ -14,7 +14,7 @@ from dryrank.runtime.places import USER, author
 from dryrank.runtime.process import ABSENT, PythonProcess, Setting, current, entry, unmeasured
 
 Transform = Callable[[ast.Module, str], ast.Module]  # also given the file's name
-_HOOK = "__dryrank_own__"
+_CLAIM, _SETATTR = "__dryrank_claim__", "__dryrank_setattr__"
 
 
 class Compiler:
@@ -25,7 +25,11 @@ class Compiler:
 
     def install(self, patches: Patches) -> None:
         patches.divert(SourceFileLoader, "get_code", self._get_code)
-        patches.replace(builtins, _HOOK, _own_attribute)
+        patches.replace(builtins, _CLAIM, _claim_attribute)
+        patches.replace(builtins, _SETATTR, _set_attribute)
+        patches.when_imported(
+            "unittest.mock", lambda _, mock: patches.replace(mock, "setattr", _set_attribute)
+        )
 
     def compile(self, source: bytes, file: str) -> CodeType:
         code = self._by_source.get((source, file))
@@ -58,7 +62,7 @@ class Compiler:
 
 
 def _announce_library_writes(tree: ast.Module) -> None:
-    """Turn `tempfile.tempdir = x` into `own(tempfile, "tempdir").tempdir = x`.
+    """Turn `tempfile.tempdir = x` into `claim(tempfile, "tempdir").tempdir = x`.
 
     Giving every library a `__setattr__` instead would slow down each read of its attributes.
     """
@@ -68,18 +72,26 @@ def _announce_library_writes(tree: ast.Module) -> None:
         for node in nodes
         if isinstance(node, ast.alias)
     }
+
+    def is_imported(node: ast.expr) -> bool:
+        while isinstance(node, ast.Attribute):
+            node = node.value
+        return isinstance(node, ast.Name) and node.id in imported
+
     for node in nodes:
-        if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
-            root = node.value
-            while isinstance(root, ast.Attribute):
-                root = root.value
-            if isinstance(root, ast.Name) and root.id in imported:
-                arguments = [node.value, ast.Constant(node.attr)]
-                call = ast.Call(ast.Name(_HOOK, ast.Load()), arguments, [])
-                node.value = ast.copy_location(call, node.value)
+        match node:
+            case ast.Attribute(owner, name, ast.Store() | ast.Del()) if is_imported(owner):
+                call = ast.Call(ast.Name(_CLAIM, ast.Load()), [owner, ast.Constant(name)], [])
+                node.value = ast.copy_location(call, owner)
+            case ast.Call(ast.Name("setattr") as callee, [owner, _, _]) if is_imported(owner):
+                callee.id = _SETATTR
 
 
-def _own_attribute(owner: Any, name: str) -> Any:
+def _set_attribute(owner: Any, name: str, value: object) -> None:
+    setattr(_claim_attribute(owner, name), name, value)
+
+
+def _claim_attribute(owner: Any, name: str) -> Any:
     process = current()
     if process is None:
         return owner

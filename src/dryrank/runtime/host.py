@@ -1,5 +1,6 @@
 """What the host had imported before the run: a notebook, a test module, the user's own script."""
 
+import builtins
 import dis
 import os
 from collections.abc import Iterator
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from dryrank.runtime.importer import ALWAYS_SHARED, uses_mpi
 from dryrank.runtime.modules import is_users, location, package_of
-from dryrank.runtime.process import PythonProcess, Setting, entry, unmeasured
+from dryrank.runtime.patches import Patches
+from dryrank.runtime.process import ABSENT, PythonProcess, Setting, entry, unmeasured
 
 if TYPE_CHECKING:
     from dryrank.runtime.interpreter import Interpreter
@@ -22,6 +24,21 @@ class Host:
         self.modules = interpreter.modules
         self.mpi = self.modules.table.get("mpi4py.MPI")
         self._settings: dict[int, list[Setting]] = {}  # by a function's namespace
+
+    def install(self, patches: Patches) -> None:
+        for name, table in (("builtins", vars(builtins)), ("sys.modules", self.modules.table)):
+            patches.callback(self._undo_direct_writes, name, table, dict(table))
+
+    def _undo_direct_writes(self, title: str, table: Namespace, before: Namespace) -> None:
+        """No hook sees a store into these dictionaries, so all the ranks saw it."""
+        names = before if table is self.modules.table else table
+        changed = [
+            name for name in names if table.get(name, before.get(name)) is not before.get(name)
+        ]
+        for name in changed:
+            if not location(table[name]):  # or else a library has replaced itself
+                self.interpreter.warn("shared-state", f"the ranks shared {name!r} in {title}")
+                entry(table, name).write(before.get(name, ABSENT))
 
     def step_aside(self, directory: str | None) -> None:
         """Hide the modules that a fresh `python` would import anew, or from the directory."""

@@ -201,6 +201,8 @@ def _hook_import(real: Function) -> Function:
         process = current()
         if process is not None:
             importer = process.interpreter.importer
+            if fromlist and name == "sys" and "modules" in fromlist and not process.loading:
+                importer.modules.keep_showing(process)
             if level or name not in importer.modules.shared or name == "random":
                 by = (globals or {}).get("__name__") or ""
                 if name == "random" and not level and by not in importer.modules.shared:

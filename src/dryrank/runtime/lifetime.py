@@ -2,6 +2,7 @@
 
 import atexit
 import sys
+import weakref
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NoReturn
@@ -10,7 +11,7 @@ from dryrank.engine.task import Killed
 from dryrank.runtime import streams, threads
 from dryrank.runtime.modules import is_users
 from dryrank.runtime.patches import Function, Patches
-from dryrank.runtime.places import user_traceback
+from dryrank.runtime.places import calling_frame, user_traceback
 from dryrank.runtime.process import Private, PythonProcess, current_task, simulating
 
 exit_handlers: Private[list["partial[Any]"]] = Private(lambda _: [])
@@ -20,6 +21,7 @@ _DEFINITIONS = (ModuleType, type, FunctionType, BuiltinFunctionType)
 def install(patches: Patches) -> None:
     patches.divert(atexit, "register", _register)
     patches.divert(atexit, "unregister", _unregister)
+    patches.divert(weakref.finalize, "__init__", _add_finalizer)
 
 
 def live() -> None:
@@ -134,10 +136,30 @@ def _release(process: PythonProcess) -> None:
 def _register(
     process: PythonProcess, real: Function, handler: Any, /, *args: Any, **kw: Any
 ) -> Any:
-    if process.loading:  # a shared library outlives the process that loads it
+    if process.loading or (not args and not kw and _cleans_up_a_library(process, handler)):
         return real(handler, *args, **kw)
     exit_handlers.of(process).append(partial(handler, *args, **kw))
     return handler
+
+
+def _cleans_up_a_library(process: PythonProcess, handler: Any) -> bool:
+    """A shared library's own hook is registered once and ends that library for everybody."""
+    frame, shared = calling_frame(), process.interpreter.modules.shared
+    caller = None if frame is None else frame.f_globals.get("__name__")
+    for_one_object = not isinstance(getattr(handler, "__self__", type), type | ModuleType)
+    return (
+        caller in shared
+        and not is_users(process.imported(caller))
+        and getattr(handler, "__module__", None) in shared
+        and not for_one_object
+    )
+
+
+def _add_finalizer(process: PythonProcess, real: Function, /, *args: Any, **kwargs: Any) -> None:
+    real(*args, **kwargs)
+    finalizer = args[0]
+    if not process.loading:
+        exit_handlers.of(process).append(partial(lambda: finalizer.atexit and finalizer()))
 
 
 def _unregister(process: PythonProcess, _: Function, function: Any) -> None:

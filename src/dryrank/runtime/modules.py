@@ -12,7 +12,7 @@ from typing import Any
 
 from dryrank.runtime.patches import Patches
 from dryrank.runtime.places import USER, author
-from dryrank.runtime.process import ABSENT, PythonProcess
+from dryrank.runtime.process import ABSENT, PythonProcess, Setting
 
 
 def location(module: object) -> str:
@@ -93,6 +93,10 @@ class ModuleTable:
             self.table.update(process.modules)
             self.holder = process
         return self.table
+
+    def keep_showing(self, process: PythonProcess) -> None:
+        """For a process that holds the table itself, so that its looks cannot be seen."""
+        process.claim(Setting("modules", lambda: process, self.show))
 
     def withdraw(self) -> None:
         if self.holder is None:
