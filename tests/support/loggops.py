@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+from collections import Counter
 
 from dryrank.models.replay.goal import CALC, RECEIVE, SEND, STARTED, Goal
 
@@ -32,20 +33,25 @@ def random_goal(rng, ranks, messages):
 
 def finish_times(goal, L, o, g, G, O, S):  # noqa: E741
     cpu, sending, receiving = ([0] * goal.ranks for _ in range(3))
-    waiting = {op: set() for op in range(len(goal.kind))}
-    for milestone, op in zip(goal.milestone, goal.dependent, strict=True):
-        waiting[op].add(milestone)
-    reached, events, tickets, ends = set(), [], itertools.count(), {}
+    dependencies = list(zip(goal.milestone, goal.dependent, strict=True))
+    needs = Counter(goal.dependent)
+    free = [op for op in range(len(goal.kind)) if not needs[op]]
+    events, tickets, ends = [], itertools.count(), {}
+
+    def reach(milestone):
+        for op in (op for awaited, op in dependencies if awaited == milestone):
+            needs[op] -= 1
+            if not needs[op]:
+                free.append(op)
 
     def free_at(kind, rank):
         return max(cpu[rank], {SEND: sending, ARRIVAL: receiving}.get(kind, cpu)[rank])
 
     while True:
-        free = [op for op, needs in waiting.items() if needs <= reached]
         for op in sorted(free, key=lambda op: (goal.rank[op], goal.kind[op])):
-            del waiting[op]
             kind, rank = goal.kind[op], goal.rank[op]
             heapq.heappush(events, (free_at(kind, rank), next(tickets), kind, rank, op))
+        free.clear()
         if not events:
             return cpu
         now, ticket, kind, rank, op = heapq.heappop(events)
@@ -53,22 +59,23 @@ def finish_times(goal, L, o, g, G, O, S):  # noqa: E741
         if kind != RECEIVE and free_at(kind, rank) > now:
             heapq.heappush(events, (free_at(kind, rank), ticket, kind, rank, op))
             continue
-        reached.add(2 * op + STARTED)
+        reach(2 * op + STARTED if kind != ARRIVAL else None)
         if kind == CALC:
             cpu[rank] = now + goal.size[op]
-            reached.add(2 * op + 1)
+            reach(2 * op + 1)
         elif kind == SEND:
             cpu[rank], sending[rank] = now + o + b * O, now + g + b * G
             heapq.heappush(events, (now + o + L, next(tickets), ARRIVAL, goal.peer[op], op))
             if goal.size[op] <= S:
-                reached.add(2 * op + 1)
+                reach(2 * op + 1)
         else:
             if kind == ARRIVAL:
                 cpu[rank], receiving[rank] = now + o + b * max(O, G), now + g + b * G
             pair = ends.setdefault(goal.tag[op], {})
             pair[kind] = op
             if len(pair) == 2:
-                reached |= {2 * op + 1 for op in pair.values()}
+                reach(2 * pair[ARRIVAL] + 1 if goal.size[op] > S else None)
+                reach(2 * pair[RECEIVE] + 1)
                 if goal.size[op] > S:
                     sender = goal.rank[pair[ARRIVAL]]
                     cpu[sender], sending[sender] = max(cpu[sender], now), max(sending[sender], now)
