@@ -179,6 +179,12 @@ def test_libraries_draw_from_the_ranks_global_generators(tmp_path):
     )
 
 
+def test_draws_from_a_global_generator_kept_from_before_the_run_are_reported():
+    kept = np.random.mtrand._rand
+    (finding,) = run_function(lambda: kept.rand()).findings
+    assert "one NumPy generator" in finding.message
+
+
 def test_a_store_that_no_hook_sees_is_reported_and_undone(tmp_path):
     text = "import builtins, sys; vars(builtins)['tag'] = rank; sys.modules['queue'] = None"
     assert sorted(finding.message for finding in passes(tmp_path, text).findings) == [

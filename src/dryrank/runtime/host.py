@@ -3,6 +3,7 @@
 import builtins
 import dis
 import os
+import pickle
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
@@ -28,6 +29,18 @@ class Host:
     def install(self, patches: Patches) -> None:
         for name, table in (("builtins", vars(builtins)), ("sys.modules", self.modules.table)):
             patches.callback(self._undo_direct_writes, name, table, dict(table))
+        if numpy_random := self.modules.table.get("numpy.random"):
+            generator = numpy_random.mtrand._rand
+            patches.callback(self._report_draws, generator, pickle.dumps(generator))
+
+    def _report_draws(self, generator: Any, before: bytes) -> None:
+        if pickle.dumps(generator) != before:
+            self.interpreter.warn(
+                "shared-state",
+                "the ranks drew from one NumPy generator, which their seeds do not affect",
+                why="A library imported before the run has kept NumPy's global generator.",
+                cure="pass that library a generator made in the rank",
+            )
 
     def _undo_direct_writes(self, title: str, table: Namespace, before: Namespace) -> None:
         """No hook sees a store into these dictionaries, so all the ranks saw it."""

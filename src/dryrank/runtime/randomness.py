@@ -54,7 +54,9 @@ def own_module(process: PythonProcess, shared: ModuleType) -> ModuleType:
         names[name] = value
         return value
 
-    names.setdefault("__getattr__", find)
+    if "__getattr__" not in names:
+        names.update(__getattr__=find, __dir__=shared.__dir__, __spec__=shared.__spec__)
+        module.__doc__ = shared.__doc__
     return module
 
 
