@@ -7,11 +7,12 @@ from dryrank.version import __version__
 
 if TYPE_CHECKING:
     from dryrank.api.compute import compute
+    from dryrank.api.graph import graph
     from dryrank.api.machine import Machine
     from dryrank.api.run import Run, run
     from dryrank.errors import InputError
 
-__all__ = ["InputError", "Machine", "Run", "__version__", "compute", "run"]
+__all__ = ["InputError", "Machine", "Run", "__version__", "compute", "graph", "run"]
 
 # A name loads when it is first used, so a program under real MPI pays nothing for the import.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "Machine": "dryrank.api.machine",
     "Run": "dryrank.api.run",
     "compute": "dryrank.api.compute",
+    "graph": "dryrank.api.graph",
     "run": "dryrank.api.run",
 }
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "machines": "List the preset machines, or print one as TOML.",
     "network": "Measure, route on and draw a network.",
     "collectives": "Compare the algorithms for a collective operation.",
+    "graph": "Analyse a task graph, schedule it and run it.",
 }
 
 WRONG_INPUT = 2
