@@ -1,4 +1,5 @@
 import math
+import os
 import random
 import sys
 import time
@@ -205,3 +206,20 @@ def test_a_rank_in_finalize_is_no_part_of_a_deadlock():
     run = launch_ranks(program, 2)
 
     assert (run.outcome, run.results) == ("deadlock", [None, "ended"])
+
+
+def test_each_rank_reads_its_own_settings():
+    def program():
+        import mpi4py
+
+        if os.environ["PMI_RANK"] == "1":
+            mpi4py.rc.thread_level = "funneled"
+        if os.environ["PMI_RANK"] == "2":
+            os.environ["MPI4PY_RC_THREADS"] = "no"
+        from mpi4py import MPI
+
+        return [MPI.THREAD_MULTIPLE, MPI.THREAD_FUNNELED, MPI.THREAD_SINGLE].index(
+            MPI.Query_thread()
+        )
+
+    assert run_ranks(program, 4).results == [0, 1, 2, 0]

@@ -8,7 +8,7 @@ from dryrank.mpi import constants as c
 from dryrank.mpi.context import Context
 from dryrank.mpi.environment import finalize, initialize
 from dryrank.mpi.members import members
-from dryrank.mpi.options import read_options
+from dryrank.mpi.options import Options, read_options
 from dryrank.mpi.state import Job, Rank, Universe, abort
 from dryrank.runtime.process import PythonProcess
 from dryrank.runtime.program import Program
@@ -22,11 +22,20 @@ class Application(NamedTuple):
     directory: str | None = None
 
 
+class UsualOptions:
+    options: Options | None = None
+
+
 class MPIProcess(Rank, PythonProcess):
     """Initializes MPI on import and finalizes it on exit, as mpi4py does."""
 
     def mpi_imported(self) -> None:
-        self.options = options = read_options(self.imported("mpi4py").rc)
+        rc = self.imported("mpi4py").rc
+        if self.modules is None:  # it has changed neither `rc` nor its environment
+            shared = self.universe.own(UsualOptions)
+            self.options = options = shared.options = shared.options or read_options(rc)
+        else:
+            self.options = options = read_options(rc)
         if options.initialize:
             initialize(options.thread_level if options.threads else c.THREAD_SINGLE)
 

@@ -1,5 +1,6 @@
 """What a communicator knows without asking another rank."""
 
+import os
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
@@ -33,6 +34,12 @@ class Hints(dict[str, str]):
 
 def _ours(cls: type) -> bool:
     return cls.__module__ == "mpi4py.MPI"
+
+
+def _universe_size() -> int | None:
+    """As with MPICH's launcher, it is unset unless the environment gives it."""
+    text = os.environ.get("MPIEXEC_UNIVERSE_SIZE", "")
+    return int(text) if text.isdecimal() else None
 
 
 def name_of(end: Endpoint) -> str:
@@ -146,12 +153,13 @@ class CommBase(Handle):
         endpoint(self)
         if keyval == c.LASTUSEDCODE:
             return last_used_code()
+        if keyval == c.UNIVERSE_SIZE:
+            return _universe_size()
         rank = current()
         predefined = {
             c.TAG_UB: LARGEST_TAG,
             c.IO: c.ANY_SOURCE,
             c.WTIME_IS_GLOBAL: 1,
-            c.UNIVERSE_SIZE: None,
             c.APPNUM: rank.job.application(rank.number),
         }
         return predefined[keyval] if keyval in predefined else attributes.get_attr(self, keyval)
