@@ -38,6 +38,16 @@ def test_a_set_algorithm_is_the_selected_one(capsys):
     assert result["selected"] == "linear"
 
 
+@pytest.mark.parametrize("machine", ["loggp", "logp"])
+def test_a_machine_with_no_topology_pays_one_message_a_level(machine, capsys):
+    letters = ["--set", "L=6us", "--set", "o=2us", "--set", "g=4us"]
+
+    result = compared(capsys, "bcast", "-n", "8", "--size", "1", "--machine", machine, *letters)
+
+    times = {row["name"]: row["time"] for row in result["algorithms"]}
+    assert times["binomial"] == pytest.approx(3 * (2e-6 + 6e-6 + 2e-6))
+
+
 def test_the_page_charts_the_algorithms(tmp_path, capsys):
     page = tmp_path / "scan.html"
 

@@ -146,6 +146,14 @@ def test_a_rectangle_uses_its_own_rows_and_columns():
     assert time == pytest.approx((900 * (2 + 4) + 3000 * 14) * 1e-9)
 
 
+def test_bruck_pays_for_packing_half_the_blocks_each_round():
+    platform = textbook("complete", 8, ts=900, tw=3, combine="2ns")
+
+    time = Bench("alltoall", platform).time("bruck", 100).time
+
+    assert time == pytest.approx(3 * (900 + 400 * (3 + 2)) * 1e-9)
+
+
 def test_one_rank_needs_no_time():
     platform = textbook("complete", 1, ts=1, tw=1)
     for operation in set(ALGORITHMS) - {"neighbor"}:

@@ -92,6 +92,7 @@ class Bench:
         self.operation = operation
         self.platform = platform
         self.nodes = Nodes(platform.node_of)
+        self.route = array("q", [0]) * platform.topology.longest_route
 
     def choice(self, size: int) -> str:
         return choose(self.operation, self._shape(size), self.platform)
@@ -114,18 +115,22 @@ class Bench:
         return self._effort_of(algorithm, 0) + fmean(others or [0]) * (ranks - 1)
 
     def _effort_of(self, algorithm: Algorithm, rank: int) -> float:
-        topology, node_of = self.platform.topology, self.platform.node_of
-        route = array("q", bytes(8 * (topology.longest_route + 1)))
         rounds = algorithm.rounds(rank)
         efforts, widest = [], 0
         for k in _sample(range(rounds), 64):
             plan = _Targets()
             algorithm.step(rank, k, plan)
-            hops = [topology.route(node_of[rank], node_of[to], route) for to in _sample(plan.ranks)]
+            hops = [self._hops(rank, to) for to in _sample(plan.ranks)]
             efforts.append(len(plan.ranks) * max(1, fmean(hops or [0]) / 4))
             widest = max(widest, len(plan.ranks))
         # A rank, and messages that are open at once, cost memory as well as time.
         return fmean(efforts or [0]) * rounds + 3 * widest + 4
+
+    def _hops(self, source: int, target: int) -> int:
+        node_of = self.platform.node_of
+        if self.platform.model != "links" or node_of[source] == node_of[target]:
+            return 0
+        return self.platform.topology.route(node_of[source], node_of[target], self.route)
 
     def _algorithm(self, name: str, size: int) -> Algorithm:
         return build(self.operation, name, self._shape(size), self.platform)

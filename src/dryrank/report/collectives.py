@@ -85,9 +85,14 @@ def _sweep(comparison: Comparison) -> list[Block]:
     names = [timing.name for timing in comparison.algorithms] + comparison.skipped
     if left_out := [name for name in names if name not in curves]:
         blocks.append(Text(f"Too many messages to try at every size: {', '.join(left_out)}."))
+    winners = [name for _, name in starts]
+    series = [
+        Series(name, list(zip(SWEEP, curve, strict=True)), "line" if name in winners else "dashed")
+        for name, curve in sorted(curves.items(), key=lambda item: item[0] not in winners)
+    ]
     chart = LineChart(
-        "Time by size",
-        [Series(name, list(zip(SWEEP, curve, strict=True))) for name, curve in curves.items()],
+        "Time by size; a dashed algorithm is never the fastest",
+        series,
         Axis("size", wording.size, log=True, base=2),
         Axis("time", wording.duration, log=True),
     )

@@ -41,6 +41,9 @@ class BruckAlltoall(Doubling):
         blocks = p // (2 * distance) * distance + max(0, p % (2 * distance) - distance)
         plan.receive((me - distance) % p)
         plan.send((me + distance) % p, blocks * self.size)
+        # The blocks are not adjacent. Packing and unpacking them touches about as much memory
+        # as combining them would.
+        plan.combine(blocks * self.size)
 
 
 class DoublingScan(Doubling):
