@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN = .venv/bin
+SOURCES = $(shell find src/dryrank -name __pycache__ -prune -o -print)
+
+.PHONY: demo test lint bench conformance clean
+
+demo: .venv/installed
+	$(BIN)/dryrank run -n 1024 examples/jacobi.py
+
+# Everything on the compiled build, and then the engine's tests on the plain source.
+test: .venv/installed .venv/tools
+	$(BIN)/pytest -q -n auto
+	PYTHONPATH=src $(BIN)/pytest -q -n auto tests/engine tests/replay
+
+lint: .venv/installed .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=src $(BIN)/lint-imports
+
+# Needs SimGrid: Debian's libsimgrid-dev.
+bench: .venv/installed
+	$(BIN)/python benchmarks/simgrid.py
+
+conformance: .venv/installed .venv/tools
+	$(BIN)/python conformance/run.py
+
+clean:
+	rm -rf .venv build dist src/*.egg-info
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --upgrade pip
+
+.venv/tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q --group dev
+	touch $@
+
+.venv/installed: pyproject.toml setup.py $(SOURCES) | $(BIN)/pip
+	@# Keep what is compiled already, but no copy of a file that has since been deleted.
+	@if [ -d build ]; then find build -path "build/lib*" -type f ! -name "*.so" -delete; fi
+	$(BIN)/pip install -q .
+	touch $@
