@@ -168,6 +168,32 @@ def test_an_inefficient_message_leaves_the_rest_of_the_link_to_others():
     assert [slowest(n, 1000) / US for n in (1, 4, 8)] == pytest.approx([11, 11, 15])
 
 
+@pytest.mark.parametrize("switching", ["cut-through", "store-and-forward", "circuit"])
+def test_messages_in_order_arrive_one_by_one(switching):
+    def program(me):
+        post = (lambda: me.irecv(0)) if me.rank else (lambda: me.isend(1, 1000))
+        requests = [post() for _ in range(3)]
+        me.task.wait_all(requests)
+        return [request.time / US for request in requests]
+
+    machine = Machine("line", ts=0, in_order=True, switching=switching)
+
+    assert simulate(program, machine.resolve(2)).results[1] == pytest.approx([1, 2, 3])
+
+
+def test_acknowledgements_slow_only_what_goes_the_other_way():
+    machine = Machine("line", ts=0, acknowledgements=0.1)
+
+    assert max(exchange(machine, 2, [(0, 1)], 1000)) == pytest.approx(US)
+    assert max(exchange(machine, 2, [(0, 1), (1, 0)], 1000)) == pytest.approx(1.1 * US)
+
+
+def test_a_message_to_oneself_has_no_flight_and_no_receive_overhead():
+    machine = Machine("line", ts="1us", local_latency="1ms", receive_overhead="1ms")
+
+    assert exchange(machine, 1, [(0, 0)], 1000) == pytest.approx([2 * US])
+
+
 def test_a_burst_passes_at_once_and_returns_as_the_link_rests():
     def program(me):
         times = []
@@ -292,6 +318,7 @@ def test_any_mix_of_models_delivers_everything_in_order_and_no_sooner_than_the_w
         tw="1ns",
         switching=["cut-through", "store-and-forward", "packet", "circuit"][seed % 4],
         duplex=rng.choice(["full", "half"]),
+        in_order=rng.random() < 0.5,
         offload=rng.random() < 0.5,
         buffer_space=rng.choice([0, 3000, 10**9]),
         eager_limit=2000,

@@ -16,6 +16,8 @@ from dryrank.machine.units import spell_rate, spell_size, spell_time
 MOST_SIZES = 64  # longer tables are thinned, since cutting them into lines is cubic
 OVERHEAD_SHARE = 0.15  # of the latency at each end, as osu_bw shows on InfiniBand
 EAGER_LIMITS = range(1 << 10, 1 << 20)  # where libraries put theirs
+TCP_LATENCY = 10e-6  # networks that bypass the kernel take under half of this
+TCP_ACKNOWLEDGEMENTS = 0.05  # as in SimGrid's model of TCP (Velho et al., 2013)
 
 
 class Curve(NamedTuple):
@@ -24,13 +26,15 @@ class Curve(NamedTuple):
     lines: Sequence[Line]
     tw: float
     burst: float = 0.0  # bytes
+    acknowledgements: float = 0.0
 
     def at(self, size: int) -> float:
         line = next((line for line in reversed(self.lines) if line.start <= size), self.lines[0])
         if not self.burst:
             return line.at(size)
         # Each direction rests half of the time, so it can pass at most twice its rate.
-        return max(line.intercept + max(0, size - self.burst) * self.tw, size * self.tw / 2)
+        sustained = size * self.tw * (1 + self.acknowledgements) / 2
+        return max(line.intercept + max(0, size - self.burst) * self.tw, sustained)
 
     def error(self, points: Points) -> float:
         return sum((self.at(size) / seconds - 1) ** 2 for size, seconds in points)
@@ -61,8 +65,10 @@ def calibrate(between: Sequence[Table], inside: Sequence[Table] = ()) -> Calibra
     measured = _ping_pong(between)
     streams = [median_curve(between, kind) for kind in (Benchmark.STREAM, Benchmark.MANY_STREAMS)]
     curve = _fit_curve(measured, min((_stream_tw(s) for s in streams if s), default=math.inf))
-    fit = Calibration([*between, *inside], measured, curve, warnings=_doubts(between, measured))
     latency = min(line.intercept for line in curve.lines)
+    if latency > TCP_LATENCY:
+        curve = curve._replace(acknowledgements=TCP_ACKNOWLEDGEMENTS)
+    fit = Calibration([*between, *inside], measured, curve, warnings=_doubts(between, measured))
     overhead = _fit_overheads(fit, latency, *streams)
     fit.put("latency", spell_time(latency - 2 * overhead), "fitted, less both overheads")
     fit.put("bandwidth", spell_rate(1 / curve.tw), "fitted to the largest messages")
@@ -70,6 +76,8 @@ def calibrate(between: Sequence[Table], inside: Sequence[Table] = ()) -> Calibra
         fit.put("burst", f"{curve.burst:.0f}B", "fitted: small messages beat the bandwidth")
     _put_regimes(fit, latency)
     _fit_eager_limit(fit, latency)
+    if curve.acknowledgements:
+        _assume_tcp(fit)
     if inside:
         _fit_shared_memory(fit, _ping_pong(inside), overhead)
     return fit
@@ -162,6 +170,15 @@ def _fit_eager_limit(fit: Calibration, latency: float) -> None:
             note = "fitted: the time steps up after this size, by what extra_latency says"
             fit.put("eager_limit", spell_size(before[new.start]), note)
             return
+
+
+def _assume_tcp(fit: Calibration) -> None:
+    reason = "assumed: so long a latency means TCP"
+    fit.put("acknowledgements", f"{TCP_ACKNOWLEDGEMENTS}", reason)
+    if "eager_limit" not in fit.keys:
+        # MPICH's way: the socket takes a message of any size, and the send waits for the wire.
+        fit.put("eager_limit", "1GiB", f"{reason}, and the times show no rendezvous")
+        fit.put("holds_sender", "true", reason)
 
 
 def _fit_shared_memory(fit: Calibration, points: Points, overhead: float) -> None:

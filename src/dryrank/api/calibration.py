@@ -14,6 +14,8 @@ from dryrank.machine.units import parse_time
 _ASSUMED = {
     "topology": ("crossbar", "assumed: one switch, sized to fit"),
     "ranks_per_node": ("1", "assumed: set your own"),
+    "in_order": ("true", "assumed: as on one connection"),
+    "holds_sender": ("false", "assumed: the library copies it"),
     "library": ("mpich", "assumed: or openmpi, or cray-mpich"),
 }
 _FROM_CLUSTER = (
@@ -41,7 +43,6 @@ def calibrate_files(
         "textbook",
         description="Fitted by dryrank calibrate",
         source=names,
-        holds_sender=False,
         **fit.keys,
     )
     fit.notes |= {key.partition(".")[0]: "given" for key in given or {}}

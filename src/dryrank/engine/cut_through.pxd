@@ -8,24 +8,28 @@ from dryrank.machine.topologies.base cimport Topology
 
 cdef class CutThrough
 
+cdef long long PAIR_BASE
+
+cdef long long _pair(Message message) noexcept
+
 
 cdef class Flow(Event):
     cdef readonly CutThrough network
     cdef readonly Message message
-    cdef readonly double work, delay
+    cdef readonly double work, earliest, delay
     cdef Share shares
 
     cpdef void prepare(self, CutThrough network, Message message)
     @cython.locals(slowest=Share, share=Share, following=Share, link=Link, latest=double)
     cpdef void fire(self)
-    @cython.locals(network=CutThrough)
+    @cython.locals(network=CutThrough, message=Message)
     cpdef void finish(self)
 
 
 cdef class CutThrough(Network):
     cdef readonly Topology topology
     cdef readonly double th, flight, message_gap
-    cdef double tw, local_latency, local_tw, memory_tw
+    cdef double tw, acknowledgements, local_latency, local_tw, memory_tw
     cdef bint equal_hops
     cdef int regimes
     cdef long long[::1] regime_sizes, route
@@ -34,21 +38,27 @@ cdef class CutThrough(Network):
     cdef object wiring
     cdef long long first_channel, injection, ejection, memory
     cdef list table
-    cdef dict overflow
+    cdef dict overflow, lines
 
     @cython.locals(source=int, target=int, hops=int, hop=int, length=double)
     cpdef double latency(self, Message message) except -1
     cpdef void move(self, Message message)
+    @cython.locals(pair=object)
+    cpdef void clear(self, Message message)
     @cython.locals(flow=Flow, hop=int, least=double)
     cpdef void cross(self, Message message)
     cpdef long long wire_size(self, Message message) except -1
     @cython.locals(least=double, regime=int, efficiency=double)
-    cpdef double weigh(self, Flow flow) except -1
+    cpdef void weigh(self, Flow flow)
     @cython.locals(number=cython.longlong)
     cpdef double inject(self, Flow flow) except -1
     @cython.locals(number=cython.longlong)
     cpdef double eject(self, Flow flow) except -1
     cpdef double enter(self, Flow flow, long long channel) except -1
+    @cython.locals(pair=object)
+    cdef bint _is_first(self, dict lines, Message message) except -1
+    @cython.locals(link=Link)
+    cdef void _acknowledge(self, Message message, double work)
     @cython.locals(flow=Flow, least=double, number=cython.longlong)
     cdef void _copy(self, Message message)
     cdef int _find_route(self, int source, int target) except -1

@@ -2,6 +2,7 @@
 """Cut-through switching: a message is on its whole route at once."""
 
 from array import array
+from collections import deque
 
 from dryrank.engine.chooser import Chooser
 from dryrank.engine.events import Event, EventQueue
@@ -13,6 +14,11 @@ from dryrank.engine.wiring import EJECTION, INJECTION, MEMORY, Wiring
 from dryrank.machine.platform import Platform
 
 LONGEST_TABLE = 1 << 22  # a complete graph has more channels than a list should hold
+PAIR_BASE = 1 << 30  # above any rank
+
+
+def _pair(message: Message) -> int:
+    return message.owner.rank * PAIR_BASE + message.target.rank
 
 
 class Flow(Event):
@@ -23,6 +29,7 @@ class Flow(Event):
         self.message = message
         self.shares: Share | None = None
         self.work = 0.0  # seconds on an idle link of the machine's own rate
+        self.earliest = 0.0  # when the library has handled it, however fast the links are
         self.delay = 0.0  # of the last byte, on top of the message's latency
 
     def fire(self) -> None:
@@ -50,8 +57,9 @@ class Flow(Event):
 
     def finish(self) -> None:
         """Every link has served the flow."""
-        network = self.network
-        network.moved(self.message, network.queue.now + self.message.latency + self.delay)
+        network, message = self.network, self.message
+        network.clear(message)
+        network.moved(message, max(network.queue.now, self.earliest) + message.latency + self.delay)
 
 
 class CutThrough(Network):
@@ -70,6 +78,9 @@ class CutThrough(Network):
         self.tw = platform.tw
         self.flight = platform.latency
         self.message_gap = platform.message_gap
+        self.acknowledgements = platform.acknowledgements
+        # By pair of ranks with a message on its way out: those that wait behind it, if any.
+        self.lines: dict[int, deque[Message] | None] | None = {} if platform.in_order else None
         self.local_latency = platform.local_latency
         self.local_tw = platform.local_tw
         self.memory_tw = platform.memory_tw
@@ -94,7 +105,7 @@ class CutThrough(Network):
     def latency(self, message: Message) -> float:
         source, target = message.owner.node, message.target.node
         if source == target:
-            return self.local_latency
+            return 0.0 if message.owner is message.target else self.local_latency
         if not self.th:
             return self.flight
         hops = self._find_route(source, target)
@@ -108,27 +119,40 @@ class CutThrough(Network):
     def move(self, message: Message) -> None:
         if message.owner.node == message.target.node:
             self._copy(message)
-        else:
+        elif self.lines is None or self._is_first(self.lines, message):
             self.cross(message)
+
+    def clear(self, message: Message) -> None:
+        """The message is out of its sender's way, so the next to the same rank may start."""
+        if self.lines is not None and message.owner.node != message.target.node:
+            pair = _pair(message)
+            line = self.lines[pair]
+            if line:
+                self.cross(line.popleft())
+            else:
+                del self.lines[pair]
 
     def cross(self, message: Message) -> None:
         """Move a message between two nodes."""
         flow = Flow.__new__(Flow)
         flow.prepare(self, message)
-        least = self.weigh(flow)
+        self.weigh(flow)
+        least = 0.0
         if flow.work or self.message_gap:
-            least = max(least, self.inject(flow), self.eject(flow))
+            least = max(self.inject(flow), self.eject(flow))
         if flow.work:
             for hop in range(self._find_route(message.owner.node, message.target.node)):
                 least = max(least, self.enter(flow, self.route[hop]))
+            if self.acknowledgements:
+                self._acknowledge(message, flow.work * self.acknowledgements)
         # With no contention this is the only event, and the links are tidied when next used.
         self.queue.schedule(flow, self.queue.now + least)
 
     def wire_size(self, message: Message) -> int:
         return message.size
 
-    def weigh(self, flow: Flow) -> float:
-        """Set the flow's work and delay; return the time that the library needs at least."""
+    def weigh(self, flow: Flow) -> None:
+        """Set what a flow that starts now costs, by the regime of its size."""
         flow.work = self.wire_size(flow.message) * self.tw
         flow.delay = least = 0.0
         regime = self.regimes - 1
@@ -143,7 +167,7 @@ class CutThrough(Network):
                 flow.work /= efficiency
         # A lone message's time on the ports is part of the latency, as a benchmark measures it.
         flow.delay -= min(self.flight, max(0.0, self.message_gap - max(least, flow.work)))
-        return least
+        flow.earliest = self.queue.now + least
 
     def inject(self, flow: Flow) -> float:
         """Put the flow on its sender's port. Like the next two, return its time if alone."""
@@ -166,6 +190,23 @@ class CutThrough(Network):
 
     def channel_loads(self) -> dict[int, int]:
         return self.wiring.channel_loads()
+
+    def _is_first(self, lines: "dict[int, deque[Message] | None]", message: Message) -> bool:
+        """Whether the message may start now. If not, it joins its line."""
+        pair = _pair(message)
+        if pair not in lines:
+            lines[pair] = None
+            return True
+        line = lines[pair]
+        if line is None:
+            line = lines[pair] = deque()
+        line.append(message)
+        return False
+
+    def _acknowledge(self, message: Message, work: float) -> None:
+        """Load the way back. Nobody waits for this, but it slows what goes that way."""
+        for link in self.links_between(message.target.node, message.owner.node):
+            link.join(work)
 
     def _copy(self, message: Message) -> None:
         """Inside a node the receiver copies the bytes, through memory that the node shares."""

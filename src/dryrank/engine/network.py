@@ -190,7 +190,7 @@ class Network(Carrier):
         target = receive.owner
         local = message.owner.node == target.node
         overhead = self.local_receive_overhead if local else self.receive_overhead
-        if overhead:
+        if overhead and message.owner is not target:
             time = target.receiver_free = max(time, target.receiver_free) + overhead
         receive.complete(time)
 

@@ -31,9 +31,8 @@ class Relay(Flow):
             return
         self.on_link = True
         network = self.network
-        least = network.weigh(self)
-        if self.hop == 0:
-            least = max(least, network.inject(self))
+        network.weigh(self)
+        least = network.inject(self) if self.hop == 0 else 0.0
         if self.hop == len(self.channels) - 1:
             least = max(least, network.eject(self))
         least = max(least, network.enter(self, self.channels[self.hop]))
@@ -41,7 +40,10 @@ class Relay(Flow):
 
     def finish(self) -> None:
         network, now = self.network, self.network.queue.now
-        next_start = now + network.th * network.topology.length(self.channels[self.hop])
+        if self.hop == 0:
+            network.clear(self.message)
+        flight = network.th * network.topology.length(self.channels[self.hop])
+        next_start = max(now, self.earliest) + flight
         self.hop += 1
         self.on_link = False
         if self.hop == len(self.channels):
@@ -96,10 +98,11 @@ class Circuit(Event):
             link.carried += message.size
         flow = Flow()
         flow.prepare(network, message)
-        least = network.weigh(flow)
+        network.weigh(flow)
         streaming = max(flow.work, network.message_gap) * max(k.slowness for k in self.links)
         self.delay = flow.delay
-        network.queue.schedule(self, network.queue.now + message.latency + max(least, streaming))
+        end = max(flow.earliest, network.queue.now + streaming) + message.latency
+        network.queue.schedule(self, end)
 
     def fire(self) -> None:
         waiting = self.network.waiting
@@ -110,4 +113,5 @@ class Circuit(Event):
             if queue:
                 queue.extend(waiting[link])
                 waiting[link] = queue
+        self.network.clear(self.message)
         self.network.moved(self.message, self.network.queue.now + max(self.delay, 0.0))

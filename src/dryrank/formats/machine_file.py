@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dryrank.errors import InputError
 from dryrank.formats.files import read_text
-from dryrank.machine.keys import COUNT, FACTOR, FLAG, KEYS, RIVALS
+from dryrank.machine.keys import COUNT, FACTOR, FLAG, KEYS, RIVALS, SHARE
 from dryrank.machine.settings import Settings, as_text, flatten
 
 FORMAT = 1
@@ -76,7 +76,7 @@ def machine_toml(settings: Settings, notes: Mapping[str, str] | None = None) -> 
 
 def _value(settings: Settings, name: str) -> str:
     text, kind = settings.texts[name], KEYS[name.partition(".")[0]].kind
-    return json.dumps(kind.parse(text)) if kind in (COUNT, FACTOR, FLAG) else _quote(text)
+    return json.dumps(kind.parse(text)) if kind in (COUNT, FACTOR, FLAG, SHARE) else _quote(text)
 
 
 def _quote(text: str) -> str:

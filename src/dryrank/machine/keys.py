@@ -67,6 +67,7 @@ RATE = Kind(units.parse_rate, "B/s")
 SIZE = Kind(units.parse_size)
 COUNT = Kind(units.parse_count)
 FACTOR = Kind(units.parse_factor)
+SHARE = Kind(units.parse_share)
 FLAG = Kind(_flag)
 WORD = Kind(_word)
 
@@ -89,6 +90,8 @@ KEYS = {
     "latency": Key(TIME, "flight time between nodes, besides the hops"),
     "receive_overhead": Key(TIME, "time that a message costs its receiver"),
     "message_rate": Key(Kind(units.parse_frequency, "/s"), "most messages a node sends or takes"),
+    "in_order": Key(FLAG, "whether messages between two ranks leave one after another"),
+    "acknowledgements": Key(SHARE, "load on the way back, as a share of a message's own"),
     "burst": Key(SIZE, "bytes that a rested link lets through at once"),
     "oversubscription": Key(FACTOR, "a fat tree's leaf switches' nodes for each uplink"),
     "uplink_speed": Key(FACTOR, "relative rate of the links between switches"),

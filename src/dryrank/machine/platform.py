@@ -59,6 +59,8 @@ class Platform:
     half_duplex: bool = False
     uplink_speed: float = 1.0  # relative rate of the links between switches
     message_gap: float = 0.0  # the least time that a message takes on a node's port
+    in_order: bool = False  # whether messages between two ranks leave one after another
+    acknowledgements: float = 0.0  # the share of a message's bytes that goes back the other way
     burst: int = 0  # bytes that a rested link passes at once
     memory_tw: float = 0.0  # per byte, shared by all messages inside a node
     buffer_space: float = inf  # eager bytes that a receiver holds

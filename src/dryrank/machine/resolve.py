@@ -16,7 +16,7 @@ _PLAIN = (
     *("model", "ts", "th", "latency", "receive_overhead", "call_overhead", "handshake", "combine"),
     *("local_latency", "switching", "packet_size", "packet_header", "packet_tw", "burst"),
     *("uplink_speed", "buffer_space", "offload", "cores_per_rank", "file_latency", "library"),
-    *("holds_sender", "local_overhead", "copy", "flops"),
+    *("holds_sender", "local_overhead", "copy", "flops", "in_order", "acknowledgements"),
 )
 
 

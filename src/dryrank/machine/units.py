@@ -86,6 +86,14 @@ def parse_factor(text: str) -> float:
     return _positive(text, _NUMBER)
 
 
+def parse_share(text: str) -> float:
+    """A plain number from 0 to 1."""
+    share = float(_parse(text, _NUMBER._replace(example="0.05")))
+    if share > 1:
+        raise InputError(f"{text!r} is above 1")
+    return share
+
+
 def parse_count(text: str) -> int:
     """A whole number above zero."""
     _positive(text, _NUMBER)
