@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from dryrank.api.machine import Machine
-from dryrank.check.postmortem import examine
 from dryrank.engine.engine import Engine
 from dryrank.engine.result import Result
 from dryrank.errors import InputError, unknown
+from dryrank.faults.postmortem import examine
 from dryrank.formats.files import FilePath
 from dryrank.machine.resolve import check_ranks
 from dryrank.mpi.launch import Interrupted, launch

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from dryrank import wording
-from dryrank.check.waits import Wait
 from dryrank.engine.actors import Process
 from dryrank.engine.mailbox import mailbox_of
 from dryrank.engine.result import Finding
+from dryrank.faults.waits import Wait
 from dryrank.mpi.p2p.transfer import Receiving, Sending
 
 

@@ -1,9 +1,9 @@
 """What can be seen for nothing once a run has stopped, with no observer having watched it."""
 
-from dryrank.check import failures
-from dryrank.check.deadlock import deadlock
-from dryrank.check.near_misses import unmatched_messages
 from dryrank.engine.result import Finding
+from dryrank.faults import failures
+from dryrank.faults.deadlock import deadlock
+from dryrank.faults.near_misses import unmatched_messages
 from dryrank.mpi.state import Universe
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from traceback import walk_tb
 
 from dryrank import wording
-from dryrank.check.waits import by_place, waits_of
 from dryrank.engine.engine import Engine
 from dryrank.engine.result import Finding, Place
+from dryrank.faults.waits import by_place, waits_of
 from dryrank.mpi.errors import MPIError
 from dryrank.mpi.state import Abort
 from dryrank.runtime.places import INSTALLED, USER, author, line_of

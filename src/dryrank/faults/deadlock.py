@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dryrank import wording
-from dryrank.check.near_misses import misdirected, near_miss, unreceived
-from dryrank.check.waits import Wait, by_place, waits_of
 from dryrank.engine.engine import Engine
 from dryrank.engine.messages import STANDARD
 from dryrank.engine.result import Finding
+from dryrank.faults.near_misses import misdirected, near_miss, unreceived
+from dryrank.faults.waits import Wait, by_place, waits_of
 from dryrank.mpi.p2p.transfer import Receiving, Sending
 
 LONGEST_CYCLE_SHOWN = 6
