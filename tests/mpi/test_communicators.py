@@ -1,6 +1,7 @@
 import math
 import os
 import random
+import socket
 import sys
 import time
 
@@ -223,3 +224,14 @@ def test_each_rank_reads_its_own_settings():
         )
 
     assert run_ranks(program, 4).results == [0, 1, 2, 0]
+
+
+def test_join_pairs_the_two_ends_of_a_socket():
+    ends = socket.socketpair()
+
+    @with_world
+    def program(MPI, comm):
+        return MPI.Comm.Join(ends[comm.rank].fileno()).sendrecv(comm.rank, 0)
+
+    with ends[0], ends[1]:
+        assert run_ranks(program, 2).results == [1, 0]

@@ -95,15 +95,14 @@ def endpoint(comm: Handle) -> Endpoint:
     """Return the running rank's end of a communicator that it may use now."""
     rank = current()
     core = comm._core
-    end: Endpoint
     if core is WORLD or core is SELF:
         if not rank.active:
             rank.require_active()
-        end = rank.world if core is WORLD else alone()
-        return end
+        world: Endpoint = rank.world
+        return world if core is WORLD else alone()
     if core is None:
         raise error(c.ERR_COMM, "the communicator is COMM_NULL")
-    end = core
+    end: Endpoint = core
     if end.owner is None:
         raise error(c.ERR_COMM, "the communicator has been freed")
     if end.owner is not rank:

@@ -1,5 +1,6 @@
 """Starting and ending MPI, its clock, and what it says about itself."""
 
+import re
 from typing import cast
 
 from dryrank.engine.actors import Operation
@@ -153,7 +154,7 @@ def Get_library_version() -> str:
 
 def get_vendor() -> tuple[str, tuple[int, int, int]]:
     """Return the library's name and version."""
-    major, minor, micro = map(int, __version__.split(".")[:3])
+    major, minor, micro = map(int, re.findall(r"\d+", __version__)[:3])
     return "dryrank", (major, minor, micro)
 
 

@@ -84,9 +84,10 @@ class Grequest(Request):
     _generalized: Generalized | None  # outlives Free, after which Complete is still due
 
     def __new__(cls, request: Request | None = None) -> Self:
-        if request:
-            expect(request, Grequest)
-        return super().__new__(cls, request)
+        self = super().__new__(cls)
+        if request is not None and expect(request, Request):
+            self._core = expect(request, Grequest)._core
+        return self
 
     @classmethod
     def Start(

@@ -270,9 +270,10 @@ class Prequest(Request):
     __slots__ = ()
 
     def __new__(cls, request: Request | None = None) -> Self:
-        if request:
-            expect(request, Prequest)
-        return super().__new__(cls, request)
+        self = super().__new__(cls)
+        if request is not None and expect(request, Request):
+            self._core = expect(request, Prequest)._core
+        return self
 
     @call
     def Start(self) -> None:

@@ -69,9 +69,11 @@ class CommBase(Handle):
     _kind = "Comm"
 
     def __new__(cls, comm: "CommBase | None" = None) -> Self:
-        self = super().__new__(cls, comm)
-        if self and not cls._accepts(endpoint(self)):
-            raise TypeError(f"this communicator cannot be made into {cls.__name__}")
+        self = super().__new__(cls)
+        if comm is not None and expect(comm, CommBase)._core is not None:
+            self._core = comm._core
+            if not cls._accepts(endpoint(comm)):
+                raise TypeError(f"this communicator cannot be made into {cls.__name__}")
         return self
 
     @classmethod
