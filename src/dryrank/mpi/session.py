@@ -1,7 +1,6 @@
 """`MPI.Session`: using MPI without Init and COMM_WORLD."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.arguments import text
@@ -10,15 +9,12 @@ from dryrank.mpi.calls import call
 from dryrank.mpi.context import alone
 from dryrank.mpi.errhandler import (
     Errhandler,
-    call_errhandler,
-    create_errhandler,
-    get_errhandler,
-    handled,
     set_errhandler,
 )
-from dryrank.mpi.errors import MPIError, error
+from dryrank.mpi.errors import error
+from dryrank.mpi.facets import HasErrhandler
 from dryrank.mpi.group import Group
-from dryrank.mpi.handle import Handle, define, wrap
+from dryrank.mpi.handle import define, wrap
 from dryrank.mpi.info import INFO_NULL, Info, hints
 from dryrank.mpi.members import Members
 from dryrank.mpi.p2p.attached import Attaching, Attachment, SessionAttachments
@@ -35,7 +31,7 @@ class OpenSession:
         self.attachment = Attachment()
 
 
-class Session(Handle, Attaching):
+class Session(HasErrhandler, Attaching):
     """One use of MPI by a process, apart from any other."""
 
     __slots__ = ()
@@ -87,23 +83,6 @@ class Session(Handle, Attaching):
         """Return a set of processes as a group."""
         return wrap(Group, self._pset(pset_name))
 
-    @classmethod
-    def Create_errhandler(cls, errhandler_fn: Callable[[Any, int], None]) -> Errhandler:
-        """Make an error handler that calls a function with the session and the code."""
-        return create_errhandler(cls._kind, errhandler_fn)
-
-    def Get_errhandler(self) -> Errhandler:
-        """Return the error handler."""
-        return get_errhandler(self)
-
-    def Set_errhandler(self, errhandler: Errhandler) -> None:
-        """Replace the error handler."""
-        set_errhandler(self, errhandler)
-
-    def Call_errhandler(self, errorcode: int) -> None:
-        """Run the error handler for a code."""
-        call_errhandler(self, errorcode)
-
     def _pset(self, pset_name: str) -> Members:
         self._live()
         name = text(pset_name).lower()
@@ -118,9 +97,6 @@ class Session(Handle, Attaching):
 
     def _dispose(self) -> None:
         self.Finalize()
-
-    def _on_error(self, problem: MPIError) -> None:
-        handled(self, problem)
 
 
 define(Session, "SESSION_NULL", None)

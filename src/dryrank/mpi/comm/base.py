@@ -1,7 +1,6 @@
 """What a communicator knows without asking another rank."""
 
 import os
-from collections.abc import Callable
 from typing import Any, Self, TypeVar
 
 from dryrank.mpi import attributes
@@ -9,15 +8,10 @@ from dryrank.mpi import constants as c
 from dryrank.mpi.calls import call
 from dryrank.mpi.context import LARGEST_TAG, SELF, WORLD, Endpoint, endpoint
 from dryrank.mpi.errhandler import (
-    Errhandler,
-    call_errhandler,
-    create_errhandler,
-    get_errhandler,
-    handled,
     inherit_errhandler,
-    set_errhandler,
 )
-from dryrank.mpi.errors import MPIError, error, last_used_code
+from dryrank.mpi.errors import error, last_used_code
+from dryrank.mpi.facets import HasAttributes, HasErrhandler
 from dryrank.mpi.group import Group
 from dryrank.mpi.handle import Handle, expect, wrap
 from dryrank.mpi.info import Info, hints
@@ -63,7 +57,7 @@ def adopt(parent: Handle | None, cls: type[C], end: Endpoint | None) -> C:
     return comm
 
 
-class CommBase(Handle):
+class CommBase(HasErrhandler, HasAttributes):
     """The part of `Comm` that all of its mixins build on."""
 
     _kind = "Comm"
@@ -94,9 +88,6 @@ class CommBase(Handle):
         ]:
             chosen = suited[0]
         return wrap(chosen, core)
-
-    def _on_error(self, problem: MPIError) -> None:
-        handled(self, problem)
 
     def Get_size(self) -> int:
         """Return the number of ranks, on this side if it is an intercommunicator."""
@@ -146,10 +137,6 @@ class CommBase(Handle):
             return "MPI_COMM_NULL"
         return attributes.get_name(self, self._core if self._core in (WORLD, SELF) else "")
 
-    def Set_name(self, name: str) -> None:
-        """Name it, for this rank."""
-        attributes.set_name(self, name)
-
     def Get_attr(self, keyval: int) -> Any:
         """Return the value cached under a key, or None."""
         endpoint(self)
@@ -164,44 +151,7 @@ class CommBase(Handle):
             c.WTIME_IS_GLOBAL: 1,
             c.APPNUM: rank.job.application(rank.number),
         }
-        return predefined[keyval] if keyval in predefined else attributes.get_attr(self, keyval)
-
-    def Set_attr(self, keyval: int, attrval: Any) -> None:
-        """Cache a value under a key."""
-        attributes.set_attr(self, keyval, attrval)
-
-    def Delete_attr(self, keyval: int) -> None:
-        """Remove the value cached under a key."""
-        attributes.delete_attr(self, keyval)
-
-    @classmethod
-    def Create_keyval(
-        cls, copy_fn: Any = None, delete_fn: Any = None, nopython: bool = False
-    ) -> int:
-        """Make a key for caching values on communicators."""
-        return attributes.create_keyval(cls._kind, copy_fn, delete_fn, nopython)
-
-    @classmethod
-    def Free_keyval(cls, keyval: int) -> int:
-        """Give up a key, and return KEYVAL_INVALID."""
-        return attributes.free_keyval(cls._kind, keyval)
-
-    @classmethod
-    def Create_errhandler(cls, errhandler_fn: Callable[[Any, int], None]) -> Errhandler:
-        """Make an error handler that calls a function with the communicator and the code."""
-        return create_errhandler(cls._kind, errhandler_fn)
-
-    def Get_errhandler(self) -> Errhandler:
-        """Return the error handler."""
-        return get_errhandler(self)
-
-    def Set_errhandler(self, errhandler: Errhandler) -> None:
-        """Replace the error handler."""
-        set_errhandler(self, errhandler)
-
-    def Call_errhandler(self, errorcode: int) -> None:
-        """Run the error handler for a code."""
-        call_errhandler(self, errorcode)
+        return predefined[keyval] if keyval in predefined else super().Get_attr(keyval)
 
     @call
     def Free(self) -> None:
@@ -223,7 +173,7 @@ class CommBase(Handle):
     rank = property(Get_rank)
     group = property(Get_group)
     info = property(Get_info, Set_info)
-    name = property(Get_name, Set_name)
+    name = property(Get_name, HasAttributes.Set_name)
     is_inter = property(Is_inter)
     is_intra = property(Is_intra)
     topology = property(Get_topology)
