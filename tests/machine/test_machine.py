@@ -71,6 +71,7 @@ def test_tw_and_bandwidth_replace_each_other():
         ("ring", {"L": "1us"}, "L does not apply"),
         ("ring", {"oversubscription": 2}, "applies to a fat-tree"),
         ("ring", {"node_speeds": {8: 2}}, "names node 8"),
+        ("ring", {"model": "loggp"}, "needs L"),
         ("loggp", {"ts": "1us"}, "ts does not apply to a loggp machine"),
         ("logp", {"G": "1ns"}, "G does not apply to a logp machine"),
         ("ring:4", {}, "too small"),
@@ -153,7 +154,7 @@ def test_a_file_changes_its_base_and_finds_files_beside_itself(write):
         ('format = 1\ntw = "1ns"\nbandwidth = "1GB/s"', "m.toml:3: .* one quantity"),
         ('format = 1\n[efficiency]\n1KiB = 1\n2KiB = "x"', "m.toml:4: efficiency.2KiB"),
         ('format = 1\nbase = "m.toml"', "m.toml:2: .* built on itself"),
-        ('format = 1\nts = "1us"', "m.toml.* bandwidth"),
+        ('format = 1\ntopology = "ring"', "m.toml: .* needs bandwidth or tw"),
     ],
 )
 def test_a_wrong_file_is_refused_at_its_line(text, cause, write):

@@ -49,6 +49,7 @@ class Machine:
         for name, text in changes.items():
             changes[name] = _checked(name, text, changes.get("model", settings.model), Path())
         self.settings: Settings = _changed(settings, changes)
+        self.settings.check_complete(self.name)
 
     def __repr__(self) -> str:
         keys = "".join(f", {name}={value!r}" for name, value in self._keys.items())
@@ -85,7 +86,7 @@ class Machine:
     def _topology(self, nodes: int) -> Topology:
         if self.settings.model != "links":
             return Topology(self.settings.model, nodes, 0, 0)
-        spec = self.settings.get("topology", "complete")
+        spec = self.settings.get("topology")
         if (ratio := self.settings.get("oversubscription", 1)) != 1:
             if not catalogue.is_topology(spec) or "fat" not in spec.lower():
                 raise InputError(
@@ -94,9 +95,11 @@ class Machine:
             spec += f",oversubscription={ratio:f}"
         if catalogue.is_topology(spec):
             return catalogue.build(spec, nodes)
-        from dryrank.formats.network_file import resolve as read_network
+        from dryrank.formats.network_file import read_network
 
-        return read_network(spec, nodes).topology
+        topology = read_network(spec).topology
+        catalogue.require_nodes(topology, nodes)
+        return topology
 
 
 def preset_names() -> list[str]:
@@ -128,10 +131,7 @@ def _load_file(path: Path, loading: tuple[Path, ...]) -> Settings:
             settings = _load(file.base, path.parent, (*loading, path.resolve()))
     except InputError as error:
         raise InputError(f"{file.place('base')}: {error}") from None
-    # A file with only LogP's letters need not name its model.
-    implied = "loggp" if file.base is None and "L" in file.changes else settings.model
-    changes = {"model": implied} if implied != settings.model else {}
-    changes |= file.changes
+    changes = dict(file.changes)
     for name in sorted(changes, key=lambda name: name != "model"):
         try:
             model = changes.get("model", settings.model)
@@ -139,8 +139,7 @@ def _load_file(path: Path, loading: tuple[Path, ...]) -> Settings:
         except InputError as error:
             raise InputError(f"{file.place(name)}: {error}") from None
     settings = _changed(settings, changes)
-    if settings.model == "links" and not settings.texts.keys() & {"bandwidth", "tw"}:
-        raise InputError(f'{path}: set bandwidth or tw, or start from a base = "cluster"')
+    settings.check_complete(str(path))
     return settings
 
 

@@ -85,7 +85,7 @@ class Circuit(Event):
     def __init__(self, network: Circuits, message: Message) -> None:
         self.network = network
         self.message = message
-        self.links = network.links_between(message.owner.node, message.target.node)
+        self.links = dict.fromkeys(network.links_between(message.owner.node, message.target.node))
 
     def reserve(self) -> None:
         network, message = self.network, self.message

@@ -30,6 +30,18 @@ class Settings:
             texts[name] = text
         return Settings(texts)
 
+    def check_complete(self, origin: str) -> None:
+        """Refuse a machine that lacks what no default could stand for."""
+        needs = (
+            [["topology"], ["bandwidth", "tw"]] if self.model == "links" else [["L"], ["o"], ["g"]]
+        )
+        for names in needs:
+            if not self.texts.keys() & names:
+                raise InputError(
+                    f"{origin}: a {_MACHINES[self.model]} needs {' or '.join(names)}; "
+                    "set it, or start from a preset"
+                )
+
     @property
     def model(self) -> str:
         return self.texts.get("model", "links")
@@ -99,4 +111,4 @@ def as_text(name: str, value: object) -> str:
     raise InputError(f"{name} takes one value, not a {type(value).__name__}")
 
 
-_MACHINES = {"links": "machine with a topology", "loggp": "loggp machine", "logp": "logp machine"}
+_MACHINES = {"links": "machine with links", "loggp": "loggp machine", "logp": "logp machine"}
