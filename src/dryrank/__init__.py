@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from dryrank.api.compute import compute
     from dryrank.api.graph import graph
     from dryrank.api.machine import Machine
+    from dryrank.api.mapping import mapping
     from dryrank.api.run import Run, run
     from dryrank.errors import InputError
 
-__all__ = ["InputError", "Machine", "Run", "__version__", "compute", "graph", "run"]
+__all__ = ["InputError", "Machine", "Run", "__version__", "compute", "graph", "mapping", "run"]
 
 # A name loads when it is first used, so a program under real MPI pays nothing for the import.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "Run": "dryrank.api.run",
     "compute": "dryrank.api.compute",
     "graph": "dryrank.api.graph",
+    "mapping": "dryrank.api.mapping",
     "run": "dryrank.api.run",
 }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from dryrank.api.machine import Machine
 from dryrank.engine.engine import Engine
+from dryrank.engine.observer import Observer
 from dryrank.engine.result import Result
 from dryrank.errors import InputError, unknown
 from dryrank.faults.postmortem import examine
@@ -54,6 +55,7 @@ def simulate(
     seed: int,
     command: str = "",
     progress: Callable[[Engine], None] | None = None,
+    observer: Observer | None = None,
 ) -> Run:
     """Run programs in one COMM_WORLD. `command` is the command line that repeats the run."""
     factor = compute_factor(compute)
@@ -65,7 +67,9 @@ def simulate(
     platform = machine.resolve(sum(ranks for ranks, _ in programs), int(seed))
     title = command or "dryrank.run"
     try:
-        result = launch(programs, platform, factor, int(seed), heartbeat=progress, examine=examine)
+        result = launch(
+            programs, platform, factor, int(seed), observer, heartbeat=progress, examine=examine
+        )
     except Interrupted as stop:
         stop.add_note(str(Run(**vars(stop.result), _title=title, _machine_summary="")))
         raise

@@ -20,6 +20,7 @@ COMMANDS = {
     "network": "Measure, route on and draw a network.",
     "collectives": "Compare the algorithms for a collective operation.",
     "graph": "Analyse a task graph, schedule it and run it.",
+    "map": "Map interacting tasks, or a program's ranks, onto a machine.",
 }
 
 WRONG_INPUT = 2

@@ -1,0 +1,45 @@
+"""A mapping beside the plain one, and the load that it puts on the network."""
+
+from dryrank import wording
+from dryrank.analysis.mapping import Interactions, Layout, Quality
+from dryrank.machine.platform import Platform
+from dryrank.report import document as doc
+from dryrank.report.network_picture import picture
+
+MOST_NODES_DRAWN = 256
+
+
+def mapping_document(
+    graph: Interactions, platform: Platform, before: Quality, mapped: Layout
+) -> doc.Document:
+    amount = wording.size if graph.in_bytes else wording.number
+    measures: list[tuple[str, doc.Label, str]] = [
+        ("balance", "{:.2f}".format, "the busiest rank's work, over the mean"),
+        ("cut", amount, "traffic between ranks"),
+        ("node_cut", amount, "traffic between nodes"),
+        ("dilation", wording.number, "hops of the longest route"),
+        ("mean_dilation", wording.number, "hops of the mean unit of traffic"),
+        ("congestion", amount, "traffic on the busiest link"),
+    ]
+    rows = [
+        [
+            name.replace("_", " "),
+            *(say(getattr(q, name)) for q in (before, mapped.quality)),
+            meaning,
+        ]
+        for name, say, meaning in measures
+    ]
+    blocks: list[doc.Block] = [
+        doc.Table(["", "before", "mapped", ""], rows),
+        doc.Facts([("machine", platform.summary)]),
+    ]
+    if graph.notes:
+        blocks.append(doc.Text(" ".join(graph.notes)))
+    if mapped.loads and platform.topology.nodes <= MOST_NODES_DRAWN:
+        drawing = picture(platform.topology, mapped.loads, amount, "traffic")
+        blocks.append(doc.PageOnly([doc.Figure(drawing, "Links, once mapped")]))
+    placed = wording.count(platform.ranks, "rank")
+    if len(graph.names) != platform.ranks:
+        placed = f"{wording.count(len(graph.names), 'task')} on {placed}"
+    nodes = wording.count(len(set(mapped.node_of)), "node")
+    return doc.Document("dryrank map", f"mapped {placed} to {nodes}", blocks)
