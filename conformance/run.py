@@ -37,9 +37,12 @@ def record(launcher, test_file, ranks, timeout):
     """Run one file. Return {test: [(outcome, detail) by rank]} and what the launcher printed."""
     with tempfile.TemporaryDirectory() as output:
         command = [*launcher, HERE / "record.py", test_file, output]
+        # In the environment, so that spawned workers find the tests too.
+        path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(test_file.parent)]))
         process = subprocess.Popen(
             command,
             cwd=output,
+            env={**os.environ, "PYTHONPATH": path},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
