@@ -24,10 +24,9 @@ def calibration_document(fit: Calibration, settings: Settings, output: str | Non
         f"latency {wording.duration(fit.curve.at(0))}, bandwidth {wording.rate(1 / fit.curve.tw)}; "
         f"the fit is off by {fmean(errors):.1%} on average and {max(errors):.1%} at worst"
     )
-    blocks: list[Block] = [_fit_table(fit), PageOnly([_chart(fit)]), _keys_table(fit, settings)]
-    if unused := [f"{t.suite} {t.title} ({t.place})" for t in fit.tables if not t.rows]:
-        more = f" and {len(unused) - 5} more" if len(unused) > 5 else ""
-        blocks.append(Text(f"Not used: {', '.join(unused[:5])}{more}."))
+    blocks: list[Block] = [PageOnly([_chart(fit)]), _fit_table(fit), _keys_table(fit, settings)]
+    if unused := {f"{t.suite} {t.title[:60]}": None for t in fit.tables if not t.rows}:
+        blocks.append(Text(f"Not used: {', '.join(list(unused)[:20])}."))
     blocks += [Notice("warning", warning) for warning in fit.warnings]
     if output is None:
         blocks.append(Text("Nothing was written: add -o machine.toml."))
