@@ -111,7 +111,9 @@ def test_spawned_programs_start_at_their_parents_time_in_a_world_of_their_own(tm
         return facts
 
     first, second = (3, 0, ["a"], tmp_path.name, 3), (3, 1, ["b"], tmp_path.name, 3)
-    assert run_ranks(program, 1).results[0] == [first, second, second]
+    run = run_ranks(program, 1)
+    assert run.results[0] == [first, second, second]
+    assert max(run.communicating) < 0.01
 
 
 def test_spawning_anything_but_python_is_refused_in_every_rank(tmp_path):

@@ -64,6 +64,7 @@ def start_job(universe: Universe, applications: Sequence[Application], at: float
             process = MPIProcess()
             engine.add(process)
             process.enrol(universe, job)
+            process.waiting = at  # or the time before its start would count as communication
             universe.interpreter.start(
                 process,
                 application.program,
