@@ -2,7 +2,7 @@ import json
 import random
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import networkx as nx
@@ -92,14 +92,28 @@ def test_run_takes_the_placement_and_is_faster(mapped_pairs, capfd):
     assert times[1] < 0.75 * times[0]
 
 
-@pytest.mark.skipif(not MPIEXEC.exists(), reason="needs the mpich wheel")
-def test_mpich_starts_each_rank_on_the_rank_files_host(mapped_pairs):
-    # Both names are this computer. MPICH forks a proxy for each, as the parent of its ranks.
+def ranks_by_proxy(*options):
+    """MPICH forks a proxy for each node, as the parent of its ranks. Every host is this one."""
     report = "import os; os.write(1, f'{os.environ[\"PMI_RANK\"]} {os.getppid()} '.encode())"
-    command = [MPIEXEC, "-launcher", "fork", "-n", "4", "-f", "ranks.txt", sys.executable, "-Ic"]
-    words = subprocess.check_output([*command, report], text=True, timeout=60).split()
-    proxy = dict(zip(words[::2], words[1::2], strict=True))
-    assert proxy["0"] == proxy["2"] != proxy["1"] == proxy["3"]
+    command = [MPIEXEC, "-launcher", "fork", *options, "-n", "4", sys.executable, "-Ic", report]
+    words = subprocess.check_output(command, text=True, timeout=60).split()
+    ranks = defaultdict(set)
+    for rank, proxy in zip(words[::2], words[1::2], strict=True):
+        ranks[proxy].add(int(rank))
+    return sorted(map(sorted, ranks.values()))
+
+
+@pytest.mark.skipif(not MPIEXEC.exists(), reason="needs the mpich wheel")
+def test_mpich_follows_the_rank_file_and_the_rank_map(mapped_pairs):
+    hosts = Path("ranks.txt").read_text().split()
+    assert hosts[0] == hosts[2] != hosts[1] == hosts[3]
+    assert ranks_by_proxy("-f", "ranks.txt") == [[0], [1], [2], [3]]  # as the manual warns
+    rankmap = ("-hosts", "localhost,127.0.0.1", "-rankmap", mapped_pairs["rankmap"])
+    assert ranks_by_proxy(*rankmap) == [[0, 2], [1, 3]]
+    trio = dryrank.mapping(nx.path_graph(4), machine=Machine(ranks_per_node=3))
+    trio.write_rank_file("ranks.txt", ["localhost", "127.0.0.1"])
+    together = [[rank for rank in range(4) if trio.node_of[rank] == node] for node in (0, 1)]
+    assert ranks_by_proxy("-f", "ranks.txt") == sorted(together)
 
 
 @pytest.mark.parametrize(

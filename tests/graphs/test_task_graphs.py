@@ -100,7 +100,7 @@ def test_an_edge_takes_its_stated_time_between_ranks(scheduler, seed):
 @pytest.mark.parametrize(
     "machine, least_tw",
     [
-        (Machine("cluster", ranks_per_node=2), 8e-11),
+        (Machine(ranks_per_node=2, bandwidth="5GB/s", local_bandwidth="10GB/s"), 1e-10),
         (Machine("ring", switching="store-and-forward", node_speeds={"1": 3}), 1e-9),
         (Machine("hypercube", offload=False, buffer_space=100), 1e-9),
         (Machine("loggp"), 0),

@@ -10,6 +10,8 @@ from dryrank.analysis.mapping_partition import Indices, Matrix, bisect
 from dryrank.machine.topologies.base import Topology
 from dryrank.machine.topologies.direct import Lattice
 
+MOST_TRIES = 8
+EDGES_TO_HALVE = 2000  # over all tries, so only a small graph gets several
 SWAPS_PER_RANK = 300
 MOST_EDGE_VISITS = 1_000_000  # while swapping
 
@@ -20,7 +22,7 @@ class Search:
     def __init__(self, traffic: Matrix, topology: Topology, seed: int) -> None:
         self.traffic = traffic
         self.topology = topology
-        self.seed = seed
+        self.random = Random(seed)
         self.hops = cache(self._hops)
         pairs = list(zip(traffic.indices.tolist(), traffic.data.tolist(), strict=True))
         bounds = traffic.indptr.tolist()
@@ -30,9 +32,9 @@ class Search:
         """Each rank's node. Nodes keep their numbers of ranks, and the cost never rises."""
         if len(set(given)) == 1 or not self.traffic.nnz:
             return list(given)
-        halved = list(given)
-        self._halve(np.array(given), halved)
-        return min(list(given), self._swap(min(list(given), halved, key=self.cost)), key=self.cost)
+        tries = max(1, min(MOST_TRIES, EDGES_TO_HALVE // self.traffic.nnz))
+        starts = [list(given), *(self._halved(np.array(given)) for _ in range(tries))]
+        return min(list(given), self._swap(min(starts, key=self.cost)), key=self.cost)
 
     def cost(self, node_of: Sequence[int]) -> float:
         return sum(self._cost_at(rank, node, node_of) for rank, node in enumerate(node_of))
@@ -46,18 +48,18 @@ class Search:
             return int(source != target)
         return max(1, len(self.topology.channels_between(source, target)))
 
-    def _halve(self, places: Indices, node_of: list[int]) -> None:
+    def _halved(self, places: Indices) -> list[int]:
         """Cut the ranks and the machine in two together, level by level, down to single nodes.
 
         Meanwhile a rank counts as being in the middle of its piece of the machine.
         """
         pieces = [(np.arange(len(places)), np.sort(places), self.traffic)]
-        node_of[:] = [node_of[0]] * len(node_of)
+        node_of = [int(places[0])] * len(places)
         for ranks, nodes, traffic in pieces:
             if nodes[0] == nodes[-1]:
                 continue
             low, high = self._split(nodes)
-            chosen = bisect(traffic, len(low), self.seed)
+            chosen = bisect(traffic, len(low), self.random.getrandbits(31))
             here, there = self._middle(low), self._middle(high)
             if len(low) == len(high) and self._is_drawn(
                 ranks, chosen.tolist(), here, there, node_of
@@ -67,6 +69,7 @@ class Search:
                 for rank in ranks[side].tolist():
                     node_of[rank] = middle
                 pieces.append((ranks[side], half, traffic[side][:, side]))
+        return node_of
 
     def _is_drawn(
         self, ranks: Indices, chosen: list[bool], here: int, there: int, node_of: list[int]
@@ -98,7 +101,7 @@ class Search:
 
     def _swap(self, node_of: list[int]) -> list[int]:
         """Try exchanging ranks with others near them in the graph; keep whatever is no worse."""
-        random, partners, count = Random(self.seed), self.partners, len(node_of)
+        random, partners, count = self.random, self.partners, len(node_of)
         affordable = MOST_EDGE_VISITS * count // (4 * self.traffic.nnz)
         for _ in range(min(SWAPS_PER_RANK * count, affordable)):
             one = other = random.randrange(count)

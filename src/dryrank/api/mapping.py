@@ -71,7 +71,7 @@ def mapping(
     A graph is cut into `ranks` parts, or has a rank for each task. A program is run once.
     """
     is_script = isinstance(source, str | os.PathLike) and os.fspath(source).endswith(".py")
-    if is_script or callable(source):
+    if is_script or (callable(source) and not hasattr(source, "__dask_graph__")):
         if ranks is None:
             raise InputError("to map a program, give its number of ranks")
         return map_programs([(ranks, as_program(source, args))], Machine(machine), compute, seed)

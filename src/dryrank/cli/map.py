@@ -1,6 +1,6 @@
 """`dryrank map`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import click
 
@@ -68,7 +68,8 @@ def command(
     from dryrank.api.machine import Machine
     from dryrank.api.mapping import map_programs, mapping
     from dryrank.cli import console
-    from dryrank.formats.rank_file import placement_text, rank_file
+    from dryrank.formats.rank_file import placement_text, rank_file, rank_map
+    from dryrank.report.mapping import launch_advice
     from dryrank.runtime.program import Module, Script
 
     if (rank_path is None) != (hosts is None):
@@ -95,6 +96,10 @@ def command(
         "before": asdict(mapped.before),
         "rank_of": mapped.rank_of,
         "node_of": mapped.node_of,
+        "rankmap": rank_map(mapped.node_of),
     }
     taken = any(map(options.takes_standard_output, (placement_path, rank_path)))
-    options.emit(mapped._document(), fields, json_path, report_path, err=taken)
+    document = mapped._document()
+    if rank_path is not None:
+        document = replace(document, blocks=[*document.blocks, *launch_advice(mapped.node_of)])
+    options.emit(document, fields, json_path, report_path, err=taken)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from dryrank import wording
 from dryrank.errors import InputError
@@ -29,6 +30,21 @@ def _host_names(hosts: str | Sequence[str], nodes: Sequence[int]) -> dict[int, s
 
 def placement_text(node_of: Sequence[int]) -> str:
     return "".join(f"{node}\n" for node in node_of)
+
+
+def rank_map(node_of: Sequence[int]) -> str:
+    """The value of MPICH's `-rankmap`, which counts the nodes in use from 0.
+
+    >>> rank_map([7, 2, 7])
+    '(vector,1,0,1)'
+    """
+    position = {node: at for at, node in enumerate(sorted(set(node_of)))}
+    return f"(vector,{','.join(str(position[node]) for node in node_of)})"
+
+
+def is_interleaved(node_of: Sequence[int]) -> bool:
+    """Whether some node's ranks are not consecutive. MPICH takes each stretch for a node."""
+    return sum(1 for _ in groupby(node_of)) > len(set(node_of))
 
 
 def rank_file(node_of: Sequence[int], hosts: str | Sequence[str]) -> str:

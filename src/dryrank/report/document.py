@@ -126,12 +126,14 @@ class Gantt(NamedTuple):
     title: str
     lanes: Sequence[tuple[str, Sequence[Span]]]
     label: Label = wording.number
+    legend: Sequence[str] = ()  # kinds that take the first colours, wherever they first occur
 
     def end(self) -> float:
         return max((span.end for _, spans in self.lanes for span in spans), default=0)
 
     def kinds(self) -> list[str]:
-        return list(dict.fromkeys(span.kind for _, spans in self.lanes for span in spans))
+        drawn = (span.kind for _, spans in self.lanes for span in spans)
+        return list(dict.fromkeys([*self.legend, *drawn]))
 
 
 class Figure(NamedTuple):

@@ -13,6 +13,7 @@ from dryrank.report.graph_picture import parallel_form_picture
 
 LONGEST_PATH_SHOWN = 8
 MOST_POINTS = 512
+KINDS = ("task", "on the critical path")
 
 
 def graph_document(
@@ -100,9 +101,11 @@ def _gantt(measures: Measures, ran: Schedule, time: doc.Label) -> doc.Gantt:
     critical = set(measures.critical_path)
     spans: defaultdict[int, list[doc.Span]] = defaultdict(list)
     for task, rank, start, end in ran.slots:
-        kind = "on the critical path" if task in critical else "task"
-        spans[rank].append(doc.Span(start, end, str(task), kind))
-    return doc.Gantt("", [(f"rank {rank}", spans[rank]) for rank in sorted(spans)], time)
+        spans[rank].append(doc.Span(start, end, str(task), KINDS[task in critical]))
+    lanes = [(f"rank {rank}", spans[rank]) for rank in sorted(spans)]
+    if time is wording.duration and ran.result.time >= 60:  # round ticks are not round minutes
+        return doc.Gantt("", lanes, lambda seconds: f"{wording.number(seconds)} s", KINDS)
+    return doc.Gantt("", lanes, time, KINDS)
 
 
 def _parallel_form(graph: TaskGraph, measures: Measures) -> doc.Block:

@@ -2,11 +2,13 @@
 
 from dryrank import wording
 from dryrank.analysis.mapping import Interactions, Layout, Quality
+from dryrank.formats.rank_file import is_interleaved, rank_map
 from dryrank.machine.platform import Platform
 from dryrank.report import document as doc
 from dryrank.report.network_picture import picture
 
 MOST_NODES_DRAWN = 256
+MOST_RANKS_SHOWN = 256
 
 
 def mapping_document(
@@ -43,3 +45,16 @@ def mapping_document(
         placed = f"{wording.count(len(graph.names), 'task')} on {placed}"
     nodes = wording.count(len(set(mapped.node_of)), "node")
     return doc.Document("dryrank map", f"mapped {placed} to {nodes}", blocks)
+
+
+def launch_advice(node_of: list[int]) -> list[doc.Block]:
+    if not is_interleaved(node_of):
+        return []
+    shown = rank_map(node_of) if len(node_of) <= MOST_RANKS_SHOWN else "the rankmap of --json"
+    return [
+        doc.Text(
+            "With mpiexec -f, MPICH starts each rank on its host, but shares memory only among "
+            "consecutive ranks. To have all of a node's ranks share it, use:"
+        ),
+        doc.Code(f"mpiexec -n {len(node_of)} -hosts HOST,HOST,... -rankmap '{shown}'"),
+    ]
