@@ -16,12 +16,13 @@ from dryrank.mpi.datatypes.packing import Packing
 from dryrank.mpi.datatypes.recipe import Recipe
 from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.errors import error
+from dryrank.mpi.facets import HasAttributes
 from dryrank.mpi.handle import CONSTANTS, expect, wrap
 
 __all__ = ["Datatype", "_datatype_create", "_datatype_decode"]
 
 
-class Datatype(Packing):
+class Datatype(Packing, HasAttributes):
     """The types of a message's elements, and their places in memory."""
 
     _kind = "Datatype"
@@ -260,44 +261,13 @@ class Datatype(Packing):
         """Whether the type is MPI's own, and so cannot be freed."""
         return not self or self._map().predefined
 
-    # Names and attributes
-
-    def Get_attr(self, keyval: int) -> int | Any | None:
-        """Return an attribute's value, or None."""
-        return attributes.get_attr(self, keyval)
-
-    def Set_attr(self, keyval: int, attrval: Any) -> None:
-        """Set an attribute."""
-        attributes.set_attr(self, keyval, attrval)
-
-    def Delete_attr(self, keyval: int) -> None:
-        """Delete an attribute."""
-        attributes.delete_attr(self, keyval)
-
-    @classmethod
-    def Create_keyval(
-        cls,
-        copy_fn: attributes.Callback | None = None,
-        delete_fn: attributes.Callback | None = None,
-        nopython: bool = False,
-    ) -> int:
-        """Make a key for attributes of datatypes."""
-        return attributes.create_keyval(cls._kind, copy_fn, delete_fn, nopython)
-
-    @classmethod
-    def Free_keyval(cls, keyval: int) -> int:
-        """Give up a key."""
-        return attributes.free_keyval(cls._kind, keyval)
+    # The name
 
     def Get_name(self) -> str:
         """Return the type's name."""
         return attributes.get_name(self, self._map().name if self else "MPI_DATATYPE_NULL")
 
-    def Set_name(self, name: str) -> None:
-        """Name the type."""
-        attributes.set_name(self, name)
-
-    name = property(Get_name, Set_name)
+    name = property(Get_name, HasAttributes.Set_name)
 
     # NumPy's codes
 

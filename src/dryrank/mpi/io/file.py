@@ -19,15 +19,11 @@ from dryrank.mpi.context import Endpoint, endpoint
 from dryrank.mpi.datatypes.datatype import Datatype, lend
 from dryrank.mpi.datatypes.predefined import BYTE
 from dryrank.mpi.errhandler import (
-    Errhandler,
-    call_errhandler,
-    create_errhandler,
-    get_errhandler,
     handled,
     inherit_errhandler,
-    set_errhandler,
 )
 from dryrank.mpi.errors import MPIError, error
+from dryrank.mpi.facets import HasErrhandler
 from dryrank.mpi.group import Group
 from dryrank.mpi.handle import Handle, define, expect, wrap
 from dryrank.mpi.info import INFO_NULL, Info, hints
@@ -44,13 +40,10 @@ Path = os.PathLike[Any] | str | bytes
 _DRIVERS = ("ufs:", "nfs:", "lustre:", "gpfs:")
 
 
-class File(FileAccess):
+class File(FileAccess, HasErrhandler):
     """A file that the ranks of a communicator have opened together."""
 
     _kind = "File"
-
-    def _on_error(self, problem: MPIError) -> None:
-        handled(self, problem)
 
     def _dispose(self) -> None:
         self.Close()
@@ -231,25 +224,6 @@ class File(FileAccess):
         """Return a datatype's extent in the file."""
         self._opening()
         return expect(datatype, Datatype).Get_extent()[1]
-
-    # Errors
-
-    @classmethod
-    def Create_errhandler(cls, errhandler_fn: Callable[[File, int], None]) -> Errhandler:
-        """Make an error handler for files."""
-        return create_errhandler(cls._kind, errhandler_fn)
-
-    def Get_errhandler(self) -> Errhandler:
-        """Return the error handler."""
-        return get_errhandler(self)
-
-    def Set_errhandler(self, errhandler: Errhandler) -> None:
-        """Set the error handler. FILE_NULL's serves `Open` and `Delete`."""
-        set_errhandler(self, errhandler)
-
-    def Call_errhandler(self, errorcode: int) -> None:
-        """Run the error handler."""
-        call_errhandler(self, errorcode)
 
 
 FILE_NULL = define(File, "FILE_NULL", None)
