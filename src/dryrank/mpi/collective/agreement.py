@@ -24,6 +24,7 @@ class Agreement(Call):
         self.value = value
         self.decide = decide
         self.nbytes = nbytes or WORD
+        self.decision: Any = None
 
     def plan(self, meeting: Meeting) -> None:
         table = meeting.table
@@ -37,10 +38,14 @@ class Agreement(Call):
     def deposit(self, meeting: Meeting) -> None:
         meeting.deposits[self.seat] = self.value
 
-    def take(self, meeting: Meeting) -> Any:
+    def take(self, meeting: Meeting) -> None:
         if meeting.shared is None:
             meeting.shared = (self.decide(meeting.deposits),)
-        return meeting.shared[0]
+        self.decision = meeting.shared[0]
+
+    def conclude(self) -> Any:
+        self.finish()
+        return self.decision
 
 
 def agree(
@@ -60,8 +65,9 @@ def agree(
     """
     agreement = Agreement(end, name, value, decide, nbytes)
     agreement.terms = terms
-    result: T = agreement.run()
-    return result
+    agreement.run()
+    decision: T = agreement.decision
+    return decision
 
 
 def start_agreement(
@@ -70,7 +76,7 @@ def start_agreement(
     """Begin `agree`: return what to wait for, and a function to call once for the result."""
     agreement = Agreement(end, name, value, decide, nbytes)
     agreement.blocking = False
-    return agreement.start(running()), lambda: agreement.finish(None)
+    return agreement.start(running()), agreement.conclude
 
 
 def barrier(end: Endpoint, name: str) -> None:

@@ -9,6 +9,7 @@ from dryrank.mpi.collective import mismatch
 from dryrank.mpi.collective.layout import Even, Layout, Parcel
 from dryrank.mpi.collective.meeting import Call, Meeting
 from dryrank.mpi.collective.transpose import transpose
+from dryrank.runtime.places import user_line
 
 # In these, no rank knows all the sizes.
 BY_PARTS = frozenset(("gatherv", "scatterv", "alltoallv", "alltoallw", "neighbor"))
@@ -63,17 +64,22 @@ class Exchange(Call):
 
     def check(self, meeting: Meeting) -> None:
         """Compare with the first rank in, or if that cannot settle it, with every peer."""
+        first = meeting.first
+        assert isinstance(first, Exchange)
         if meeting.shape is None and not meeting.irregular:
-            first = meeting.first
-            assert isinstance(first, Exchange)
             model = first._model()
             if self._fits(self.outgoing, model) and self._fits(self.incoming, model):
                 return
         meeting.irregular = True
-        for index in range(len(self.sources)):
-            check_edge(meeting.calls[self.sources[index]], self.end.rank, self, index)
-        for index in range(len(self.destinations)):
-            check_edge(self, index, meeting.calls[self.destinations[index]], self.end.rank)
+        self.place = user_line()
+        if first.seat in self.sources:  # of those that passed, only its line is known
+            check_edge(first, self.end.rank, self, first.end.rank)
+        if first.seat in self.destinations:
+            check_edge(self, first.end.rank, first, self.end.rank)
+        for index, source in enumerate(self.sources):
+            check_edge(meeting.calls[source], self.end.rank, self, index)
+        for index, destination in enumerate(self.destinations):
+            check_edge(self, index, meeting.calls[destination], self.end.rank)
 
     def deposit(self, meeting: Meeting) -> None:
         if meeting.shape is not None:
@@ -85,14 +91,14 @@ class Exchange(Call):
             if self.outgoing is self.incoming:
                 parcel.keep()
 
-    def take(self, meeting: Meeting) -> Any:
+    def take(self, meeting: Meeting) -> None:
         if self.operation == "alltoall" and meeting.table.size >= TRANSPOSE_FROM:
             if meeting.shared is None:
                 transpose(meeting)
                 meeting.shared = True
         elif self.operation in ("allgather", "allgatherv"):
             if meeting.shared is None:
-                meeting.shared = b"".join([parcel.data for parcel in meeting.deposits])
+                meeting.shared = b"".join([each.data for each in meeting.deposits])
             assert self.incoming is not None
             self.incoming.store_all(meeting.shared)
         else:
@@ -101,13 +107,12 @@ class Exchange(Call):
             parcel: Parcel | None = meeting.deposits[self.seat]
             if parcel is not None and meeting.staying and self.outgoing is not self.incoming:
                 parcel.keep()
-        return None
 
     def _take_blocks(self, meeting: Meeting, incoming: Layout) -> None:
-        for index in range(len(self.sources)):
+        for index, source in enumerate(self.sources):
             # A source with nothing for this rank may not even have entered.
-            if incoming.size_of(index) and self.sources[index] >= 0:
-                parcel: Parcel = meeting.deposits[self.sources[index]]
+            if incoming.size_of(index) and source >= 0:
+                parcel: Parcel = meeting.deposits[source]
                 incoming.store(index, parcel.piece(self.slot(index)))
 
     def _model(self) -> Layout:
@@ -125,9 +130,9 @@ class Exchange(Call):
         return layout.sizes == model.sizes
 
 
-def check_edge(sender: Call | None, sent: int, receiver: Call | None, expected: int) -> None:
+def check_edge(sender: Any, sent: int, receiver: Any, expected: int) -> None:
     """End the run unless a block is what its receiver expects. Either rank may be yet to come."""
-    if not isinstance(sender, Exchange) or not isinstance(receiver, Exchange):
+    if sender is None or receiver is None:
         return
     outgoing, incoming = sender.outgoing, receiver.incoming
     if outgoing is None or incoming is None:

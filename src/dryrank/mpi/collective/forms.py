@@ -1,6 +1,7 @@
 """The blocking, non-blocking and persistent methods of a collective, from one description."""
 
 from collections.abc import Callable
+from functools import partial
 from inspect import Parameter, signature
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -30,9 +31,7 @@ def forms(
     parameters = [_parameter("self"), *list(signature(describe).parameters.values())[1:]]
 
     def blocking(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        described = describe(endpoint(self), *args, **kwargs)
-        described.name = name
-        described.run()
+        _run(describe(endpoint(self), *args, **kwargs), name)
 
     def immediate(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Request:
         return _begin(describe(endpoint(self), *args, **kwargs), immediate_name)
@@ -55,10 +54,19 @@ def forms(
     )
 
 
+def _run(described: Call, name: str) -> None:
+    described.name = name
+    described.run()
+
+
 def _begin(described: Call, name: str) -> Request:
     described.name = name
     described.blocking = False
-    return request_for(described.start(running()), described.finish)
+    return request_for(described.start(running()), partial(_conclude, described))
+
+
+def _conclude(described: Call, status: object) -> None:
+    described.finish()
 
 
 def _parameter(name: str, default: object = Parameter.empty) -> Parameter:

@@ -153,9 +153,8 @@ class Call:
     def deposit(self, meeting: Meeting) -> None:
         """Leave this rank's contribution."""
 
-    def take(self, meeting: Meeting) -> Any:
+    def take(self, meeting: Meeting) -> None:
         """Collect this rank's result."""
-        return None
 
     def reads(self) -> list[Buffer]:
         return []
@@ -163,11 +162,11 @@ class Call:
     def writes(self) -> list[Buffer]:
         return []
 
-    def run(self) -> Any:
+    def run(self) -> None:
         """Make the whole call, as the running task."""
         task = running()
         task.wait(self.start(task))
-        return self.finish(None)
+        self.finish()
 
     def start(self, task: Task) -> Operation:
         """Enter, and return what to wait for before `finish`."""
@@ -195,10 +194,11 @@ class Call:
         )
         if len(meetings) > MEETINGS_AHEAD:
             task.sync()
-        key = (self.tag, self.starts) if self.starts else self.tag
+        key = (self.tag, self.starts)
         self.starts += 1
-        self.place = user_line()
         meeting: Meeting | None = meetings.get(key)
+        # Finding the line is slow, so only those do it whom later ranks are compared with.
+        self.place = user_line() if meeting is None or self.at_root else None
         if meeting is None:
             synchronises = task.engine.chooser.synchronises(self.name)
             meeting = meetings[key] = Meeting(self, self._table(), synchronises)
@@ -230,17 +230,16 @@ class Call:
         cursor.start(task)
         return cursor
 
-    def finish(self, status: object) -> Any:
+    def finish(self) -> None:
         meeting = self.meeting
         if meeting is None:
-            return None
+            return
         meeting.staying -= 1
-        result = self.take(meeting)
+        self.take(meeting)
         observer = universe().observer
         if observer is not None:
             observer.collective_left(running(), self)
         self.meeting = None
-        return result
 
     def part(self, sends: Sequence[int], receives: Sequence[int], seats: int) -> Part:
         """Lay out sizes that go by destination and by source as an algorithm wants them."""

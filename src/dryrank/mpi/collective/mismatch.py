@@ -8,7 +8,8 @@ from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.context import Endpoint
 from dryrank.mpi.errors import error
-from dryrank.mpi.state import abort
+from dryrank.mpi.state import abort, current
+from dryrank.runtime.places import user_line
 
 if TYPE_CHECKING:
     from dryrank.mpi.collective.meeting import Call
@@ -65,7 +66,8 @@ def of_terms(first: "Call", second: "Call") -> NoReturn:
     )
 
 
-def of_edges(end: Endpoint, dispute: str, place: Place | None) -> NoReturn:
+def of_edges(end: Endpoint, dispute: str) -> NoReturn:
+    place = user_line()
     _end_run(
         Finding(
             kind="collective-mismatch",
@@ -123,7 +125,7 @@ def _differ(
     kind: str = "collective-mismatch",
 ) -> NoReturn:
     one, other = wording.ranks([_process(first)]), wording.ranks([_process(second)])
-    located = [(first.place, f"{one} {does}"), (second.place, f"{other} {but}")]
+    located = [(_place(first), f"{one} {does}"), (_place(second), f"{other} {but}")]
     _end_run(
         Finding(
             kind=kind,
@@ -140,6 +142,10 @@ def _differ(
 
 def _end_run(finding: Finding) -> NoReturn:
     abort(1, finding.message, finding.kind, finding)
+
+
+def _place(call: "Call") -> Place | None:
+    return call.place or (user_line() if _process(call) == current().number else None)
 
 
 def _process(call: "Call") -> int:

@@ -20,7 +20,7 @@ class AmongNeighbors(Call):
         super().__init__(end, "neighbor")
         self.name = name
         if end.topology.dispute:
-            mismatch.of_edges(end, end.topology.dispute, user_line())
+            mismatch.of_edges(end, end.topology.dispute)
         self.sources, self.destinations = end.topology.around(end.rank)
         self.slots: list[int] = end.topology.slots(end.rank)
 
@@ -38,12 +38,13 @@ class NeighborObjects(AmongNeighbors, ObjectExchange):
 class NeighborBlocks(AmongNeighbors, Exchange):
     def check(self, meeting: Meeting) -> None:
         """Every source sends a message, even an empty one, so `take` can check them all."""
+        self.place = user_line()
 
-    def take(self, meeting: Meeting) -> Any:
+    def take(self, meeting: Meeting) -> None:
         for index, source in enumerate(self.sources):
             if source >= 0:
                 check_edge(meeting.calls[source], self.slots[index], self, index)
-        return Exchange.take(self, meeting)
+        Exchange.take(self, meeting)
 
     def collect(self, sendbuf: Any, recvbuf: Any, form: int) -> Call:
         incoming = divided(recvbuf, True, len(self.sources), form)

@@ -68,7 +68,7 @@ class ObjectExchange(Call):
             received = [self._pickle_from(meeting, index) for index in range(len(self.sources))]
             algorithm = self._second_algorithm(meeting, received)
             task.wait(self.follow(task, algorithm, meeting.table, self.seat))
-            self.finish(None)
+            self.finish()
         return [loads(data) for data in received]
 
     def _pickle_from(self, meeting: Meeting, index: int) -> bytes:
@@ -209,7 +209,7 @@ class ObjectReduction(Call):
         return None if source == NOBODY else loads(meeting.shared.pop((source, self.seat)))
 
     def _leave(self, result: Any) -> Any:
-        self.finish(None)
+        self.finish()
         return result
 
 

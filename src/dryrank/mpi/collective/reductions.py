@@ -126,9 +126,9 @@ class Reduction(Call):
             tree: Tree = meeting.shared[self.end.context]
             tree.add(self.end.rank, self.contribution.read(), self)
 
-    def take(self, meeting: Meeting) -> Any:
+    def take(self, meeting: Meeting) -> None:
         if self.result is None:
-            return None
+            return
         context = self.end.context
         tree: Tree = meeting.shared[context if context.remote is None else context.remote]
         if self._scans():
@@ -138,7 +138,6 @@ class Reduction(Call):
             self.result.write(self._share(memoryview(tree.total)))
         else:
             self.result.write(tree.total)
-        return None
 
     def _share(self, total: memoryview) -> memoryview:
         rank, unit = self.end.rank, self.vector.typemap.size

@@ -1,0 +1,39 @@
+cimport cython
+
+from dryrank.mpi.buffers.buffer cimport Buffer
+from dryrank.mpi.collective.meeting cimport Call, Meeting
+from dryrank.mpi.handle cimport Handle, wrap
+
+cdef class Reduction
+
+
+@cython.final
+cdef class Tree:
+    cdef int ranks
+    cdef bint keeps_runs
+    cdef dict runs, prefixes
+    cdef object total
+
+    @cython.locals(width=int, sibling=int, alone=bint)
+    cdef void add(self, int start, data, Reduction call)
+    @cython.locals(width=int)
+    cdef prefix(self, int length, Reduction call)
+
+
+cdef class Reduction(Call):
+    cdef Buffer contribution, result, vector
+    cdef Handle op
+    cdef public list counts
+
+    @cython.locals(vector=Buffer)
+    cpdef Reduction combining(self, Buffer contribution, Buffer result, op)
+    cdef combine(self, left, right)
+    cpdef void plan(self, Meeting meeting)
+    @cython.locals(first=Reduction, mine=Buffer, theirs=Buffer)
+    cpdef void check(self, Meeting meeting)
+    @cython.locals(tree=Tree)
+    cpdef void deposit(self, Meeting meeting)
+    @cython.locals(tree=Tree)
+    cpdef void take(self, Meeting meeting)
+    cdef bint _scans(self) except -1
+    cdef bint _scatters(self) except -1
