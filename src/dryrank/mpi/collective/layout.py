@@ -126,6 +126,7 @@ class Uneven(Layout):
 
     def store_all(self, data: Any) -> None:
         if self._is_one_run():
+            assert self.blocks.memory is not None
             start = self.blocks.starts[0]
             self.blocks.memory[start : start + len(data)] = data
             return

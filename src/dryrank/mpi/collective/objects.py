@@ -86,14 +86,14 @@ class ObjectExchange(Call):
             sizes = receives if operation == "allgatherv" else None
             shape = Shape(table.size, root=self.root_seat, sizes=sizes)
             meeting.shared = shape, table.algorithm(operation, shape)
-        algorithm: Algorithm
-        shape, algorithm = meeting.shared
+        shape = meeting.shared[0]
         if shape.sizes is None:
             if isinstance(self.pickles, bytes):
                 sends = [len(self.pickles)] * len(self.destinations)
             else:
                 sends = [len(data) for data in self.pickles]
             shape.parts[self.seat] = self.part(sends, receives, table.size)
+        algorithm: Algorithm = meeting.shared[1]
         return algorithm
 
     def _vector_form(self) -> str:

@@ -161,8 +161,9 @@ def _target(port: Port, like: Buffer, rank: int, target: Any) -> Buffer:
         raise ValueError("target: expecting a displacement, or a list or tuple")
     if len(target) > 3:
         raise ValueError("target: expecting 3 items at most")
-    displacement, count, datatype = *target, *(0, like.count, like.datatype)[len(target) :]
-    displacement, count, datatype = index(displacement), index(count), as_datatype(datatype)
+    displacement = index(target[0]) if target else 0
+    count = index(target[1]) if len(target) > 1 else like.count
+    datatype = as_datatype(target[2]) if len(target) > 2 else like.datatype
     port.admit(index(rank))
     if displacement < 0:
         raise error(c.ERR_DISP, f"the target displacement cannot be {displacement}", "rma-bounds")
