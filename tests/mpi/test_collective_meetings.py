@@ -144,6 +144,44 @@ def test_a_disagreement_ends_the_run_and_names_both_lines(case, odd):
     assert {place.line for place in finding.places} == {c.__code__.co_firstlineno for c in calls}
 
 
+def test_a_vector_call_that_fills_less_than_its_room_is_reported_and_goes_on():
+    def program(MPI, comm):
+        room = np.zeros(2)
+        comm.Scatterv([np.ones(3), 1], room)
+        return room.tolist()
+
+    run = dryrank.run(with_world(program), 3)
+
+    assert run.results == [[1, 0]] * 3
+    assert [(found.kind, found.severity) for found in run.findings] == [
+        ("collective-mismatch", "error")
+    ]
+
+
+@pytest.mark.parametrize(("name", "severities"), [("INT64_T", []), ("BYTE", ["warning"])])
+def test_another_name_for_the_same_bytes_does_not_end_the_run(name, severities):
+    def program(MPI, comm):
+        data = np.array([7 - comm.rank], np.int64)
+        comm.Bcast([data, getattr(MPI, name)] if comm.rank else data)
+        return data[0]
+
+    run = dryrank.run(with_world(program), 3)
+
+    assert run.results == [7] * 3
+    assert [found.severity for found in run.findings] == severities
+
+
+@pytest.mark.parametrize("name", ["Gather", "Allgather", "Gatherv", "Reduce", "Scan"])
+def test_a_rank_that_has_left_may_resize_its_buffers(name):
+    def program(MPI, comm):
+        send, receive = bytearray(1), bytearray(1 if name in ("Reduce", "Scan") else 3)
+        getattr(comm, name)(send, receive)
+        send += b"more"
+        receive += b"more"
+
+    run_ranks(with_world(program), 3)
+
+
 def test_an_edge_that_only_one_end_lists_is_a_mismatch_once_it_is_used():
     def program(MPI, comm):
         comm.Create_dist_graph_adjacent([0] if comm.rank else [], []).neighbor_allgather(None)

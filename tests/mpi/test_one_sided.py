@@ -233,6 +233,21 @@ def test_misuse_raises_an_error_of_its_class_and_kind(calls, error_class, kind):
     assert run_ranks(with_world(program), 2).results == [(True, kind)] * 2
 
 
+def test_memory_can_be_resized_once_its_access_or_window_is_over():
+    def program(MPI, comm):
+        memory, data = bytearray(4), bytearray(4)
+        win = MPI.Win.Create(memory, comm=comm)
+        win.Fence()
+        for access in (win.Put, win.Get):
+            access([data, 4], 1 - comm.rank)
+            win.Fence()
+            data += b"more"
+        win.Free()
+        memory += b"more"
+
+    run_ranks(with_world(program), 2)
+
+
 def test_ranks_on_different_nodes_cannot_share_memory():
     def program(MPI, comm):
         with pytest.raises(MPI.Exception, match="Split_type"):

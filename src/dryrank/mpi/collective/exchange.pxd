@@ -9,6 +9,7 @@ cdef class Exchange(Call):
     cdef bint in_place
 
     cpdef Exchange carry(self, Layout outgoing, Layout incoming, bint in_place)
+    cpdef void release(self)
     @cython.locals(layout=Layout)
     cpdef void plan(self, Meeting meeting)
     @cython.locals(first=Exchange, model=Layout, index=int)
@@ -23,6 +24,6 @@ cdef class Exchange(Call):
     cdef bint _fits(self, Layout layout, Layout model) except -1
 
 
-@cython.locals(outgoing=Layout, incoming=Layout, size=cython.longlong)
+@cython.locals(outgoing=Layout, incoming=Layout, size=cython.longlong, room=cython.longlong)
 cpdef void check_edge(Exchange sender, int sent, Exchange receiver, int expected)
 cdef _sizes(Layout layout, Py_ssize_t peers)

@@ -37,6 +37,12 @@ class Exchange(Call):
             mismatch.refuse_alias(outgoing.block(self.seat), incoming.block(self.seat))
         return self
 
+    def release(self) -> None:
+        if self.outgoing is not None:
+            self.outgoing.release()
+        if self.incoming is not None:
+            self.incoming.release()
+
     def reads(self) -> list[Buffer]:
         return [] if self.outgoing is None or self.in_place else self.outgoing.buffers()
 
@@ -96,9 +102,11 @@ class Exchange(Call):
             if meeting.shared is None:
                 transpose(meeting)
                 meeting.shared = True
+            meeting.deposits[self.seat] = None
         elif self.operation in ("allgather", "allgatherv"):
             if meeting.shared is None:
                 meeting.shared = b"".join([each.data for each in meeting.deposits])
+            meeting.deposits[self.seat] = None
             assert self.incoming is not None
             self.incoming.store_all(meeting.shared)
         else:
@@ -131,17 +139,19 @@ class Exchange(Call):
 
 
 def check_edge(sender: Any, sent: int, receiver: Any, expected: int) -> None:
-    """End the run unless a block is what its receiver expects. Either rank may be yet to come."""
+    """Report a block that is not what its receiver expects. Either rank may be yet to come."""
     if sender is None or receiver is None:
         return
     outgoing, incoming = sender.outgoing, receiver.incoming
     if outgoing is None or incoming is None:
         return
-    size = outgoing.size_of(sent)
-    if size != incoming.size_of(expected) or (
-        size and (outgoing.kind is None or outgoing.kind != incoming.kind)
-    ):
-        mismatch.check_blocks(sender, outgoing.block(sent), receiver, incoming.block(expected))
+    size, room = outgoing.size_of(sent), incoming.size_of(expected)
+    if size != room or (size and (outgoing.kind is None or outgoing.kind != incoming.kind)):
+        mismatch.check_blocks(
+            mismatch.Data(sender, outgoing.typemap_of(sent), size),
+            mismatch.Data(receiver, incoming.typemap_of(expected), room),
+            harmless=0 < size < room and receiver.operation in BY_PARTS,
+        )
 
 
 def _sizes(layout: Layout | None, peers: int) -> Sequence[int]:

@@ -43,6 +43,7 @@ def forms(
         else:
             expect(kwargs.pop("info", INFO_NULL), Info)
         described = describe(endpoint(self), *args, **kwargs)
+        described.persistent = True
         described.reserve()
         return persistent_for(lambda: _begin(described, persistent_name))
 

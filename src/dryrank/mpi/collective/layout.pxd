@@ -22,8 +22,11 @@ cdef class Layout:
     cdef readonly object obj, kind
     cdef readonly long long size
     cdef readonly list sizes
+    cdef list typemaps
 
     cdef long long size_of(self, Py_ssize_t index) except -1
+    cdef TypeMap typemap_of(self, Py_ssize_t index)
+    cdef void release(self)
     cdef Buffer block(self, Py_ssize_t index)
     cdef void store(self, Py_ssize_t index, data)
     cdef void store_all(self, data)
@@ -35,6 +38,7 @@ cdef class Even(Layout):
     cdef bint whole
     cdef long long count
 
+    cdef void release(self)
     cdef Buffer block(self, Py_ssize_t index)
     cdef void store(self, Py_ssize_t index, data)
     cdef void store_all(self, data)
@@ -44,6 +48,7 @@ cdef class Even(Layout):
 cdef class Uneven(Layout):
     cdef Blocks blocks
 
+    cdef void release(self)
     cdef Buffer block(self, Py_ssize_t index)
     cdef void store(self, Py_ssize_t index, data)
     @cython.locals(index=Py_ssize_t, start=cython.longlong, size=cython.longlong)

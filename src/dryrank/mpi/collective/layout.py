@@ -3,8 +3,10 @@
 from typing import Any
 
 from dryrank.mpi.buffers.buffer import Buffer
-from dryrank.mpi.buffers.parser import Blocks
+from dryrank.mpi.buffers.parser import NOTHING, Blocks
 from dryrank.mpi.datatypes.typemap import TypeMap
+
+_NO_BLOCKS = Blocks(None, None, [], [], [])
 
 
 class Parcel:
@@ -48,15 +50,23 @@ class Parcel:
 
 
 class Layout:
-    """Blocks by peer. Two layouts of one `kind` and the same sizes have the same signatures."""
+    """Blocks by peer. Two layouts of one `kind` and the same sizes hold the same types."""
 
     obj: Any  # what the program passed
     size: int  # of every block, in bytes, unless there are `sizes`
     sizes: list[int] | None
-    kind: object  # None if the blocks have different types
+    typemaps: list[TypeMap]  # one for every block, or one for all
+    kind: object  # None if each block has its own type
 
     def size_of(self, index: int) -> int:
         return self.size if self.sizes is None else self.sizes[index]
+
+    def typemap_of(self, index: int) -> TypeMap:
+        return self.typemaps[index if self.kind is None else 0]
+
+    def release(self) -> None:
+        """Let go of the memory. The sizes and types stay, for ranks that are yet to come."""
+        raise NotImplementedError
 
     def block(self, index: int) -> Buffer:
         raise NotImplementedError
@@ -85,7 +95,12 @@ class Even(Layout):
         self.count = buffer.count if self.whole else buffer.count // blocks
         self.size = self.count * buffer.typemap.size
         self.sizes = None
+        self.typemaps = [buffer.typemap]
         self.kind = kind_of(buffer.typemap)
+
+    def release(self) -> None:
+        self.obj = None
+        self.buffer = NOTHING
 
     def block(self, index: int) -> Buffer:
         return self.buffer if self.whole else self.buffer.part(index * self.count, self.count)
@@ -113,7 +128,16 @@ class Uneven(Layout):
         self.obj = blocks.obj
         self.size = 0
         self.sizes = blocks.sizes
-        self.kind = None if blocks.typemap is None else kind_of(blocks.typemap)
+        if blocks.typemap is None:
+            self.typemaps = [blocks.block(index).typemap for index in range(len(self.sizes))]
+            self.kind = None
+        else:
+            self.typemaps = [blocks.typemap]
+            self.kind = kind_of(blocks.typemap)
+
+    def release(self) -> None:
+        self.obj = None
+        self.blocks = _NO_BLOCKS
 
     def block(self, index: int) -> Buffer:
         return self.blocks.block(index)
@@ -158,4 +182,7 @@ class Uneven(Layout):
 
 
 def kind_of(typemap: TypeMap) -> object:
-    return typemap.signature(1) if typemap.unit is None else typemap.unit
+    unit = typemap.unit
+    if unit is None or unit.basic is None:
+        return typemap.signature(1)
+    return unit.basic.dtype

@@ -40,7 +40,7 @@ cdef class Call:
     cdef public str operation, name
     cdef readonly int flow, seat, root, root_seat
     cdef readonly bint at_root
-    cdef public bint blocking
+    cdef public bint blocking, persistent
     cdef public object operator, terms, place, sources, destinations
     cdef readonly Meeting meeting
     cdef Operation gate
@@ -50,6 +50,7 @@ cdef class Call:
     cpdef void check(self, Meeting meeting)
     cpdef void deposit(self, Meeting meeting)
     cpdef void take(self, Meeting meeting)
+    cpdef void release(self)
     @cython.locals(task=Task)
     cpdef void run(self)
     @cython.locals(meeting=Meeting)

@@ -113,6 +113,7 @@ class Call:
         self.name = operation  # as the user wrote it
         self.flow = flow
         self.blocking = True
+        self.persistent = False
         self.seat = end.rank  # negative for a rank that passes PROC_NULL as the root
         self.root = -1  # as a process number
         self.root_seat = 0
@@ -155,6 +156,9 @@ class Call:
 
     def take(self, meeting: Meeting) -> None:
         """Collect this rank's result."""
+
+    def release(self) -> None:
+        """Let go of the program's buffers: the meeting may outlast this rank's visit."""
 
     def reads(self) -> list[Buffer]:
         return []
@@ -240,6 +244,8 @@ class Call:
         if observer is not None:
             observer.collective_left(running(), self)
         self.meeting = None
+        if not self.persistent:
+            self.release()
 
     def part(self, sends: Sequence[int], receives: Sequence[int], seats: int) -> Part:
         """Lay out sizes that go by destination and by source as an algorithm wants them."""

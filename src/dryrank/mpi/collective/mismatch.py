@@ -1,14 +1,20 @@
-"""Ranks that disagree about a collective call end the run, before anyone gets a wrong answer."""
+"""Ranks that disagree about a collective call end the run, before anyone gets a wrong answer.
 
-from typing import TYPE_CHECKING, NoReturn
+Where every MPI library gives the same answer all the same, the run goes on to its end.
+"""
 
-from dryrank import wording
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
 from dryrank.engine.result import Finding, Place
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.context import Endpoint
+from dryrank.mpi.datatypes.basic import Basic, Family
+from dryrank.mpi.datatypes.signature import Signature
+from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.errors import error
-from dryrank.mpi.state import abort, current
+from dryrank.mpi.state import abort, current, universe
 from dryrank.runtime.places import user_line
 
 if TYPE_CHECKING:
@@ -17,23 +23,32 @@ if TYPE_CHECKING:
 LONGEST_VALUE = 60  # characters of an argument that are shown
 
 
+class Data(NamedTuple):
+    """What one rank passes or expects."""
+
+    call: "Call"
+    typemap: TypeMap
+    nbytes: int
+
+    def signature(self) -> Signature:
+        return self.typemap.signature(self.nbytes // (self.typemap.size or 1))
+
+
+class Reported(set[tuple[object, ...]]):
+    """The kinds and lines of the disagreements that a run has gone on from."""
+
+
 def of_operation(first: "Call", second: "Call") -> NoReturn:
-    _differ(
-        first,
-        f"calls {first.name}",
-        second,
-        f"calls {second.name}",
+    _end_run(
+        _finding(first, f"calls {first.name}", second, f"calls {second.name}"),
         why="Collective calls are matched by their order on the communicator, not by their names.",
         cure="make every rank of the communicator call the same collectives in the same order",
     )
 
 
 def of_root(first: "Call", second: "Call") -> NoReturn:
-    _differ(
-        first,
-        f"calls {first.name} with root {_root(first)}",
-        second,
-        f"calls it with root {_root(second)}",
+    _end_run(
+        _of_argument(first, f"root {_root(first)}", second, f"root {_root(second)}"),
         why="The root is the one rank that the data comes from or goes to, so all must name it.",
         cure="pass the same root on every rank",
     )
@@ -42,25 +57,19 @@ def of_root(first: "Call", second: "Call") -> NoReturn:
 def check_operators(first: "Call", second: "Call") -> None:
     """Each rank makes its own operators, so those cannot be told apart."""
     one, other = first.operator, second.operator
-    if one is None or other is None or (one.function and other.function):
-        return
-    _differ(
-        first,
-        f"calls {first.name} with {one.name}",
-        second,
-        f"calls it with {other.name}",
-        why="Each rank would combine a different part of the data with its own operator.",
-        cure="pass the same op on every rank",
-    )
+    if one is not None and other is not None and not (one.function and other.function):
+        _end_run(
+            _of_argument(first, one.name, second, other.name),
+            why="Each rank would combine a different part of the data with its own operator.",
+            cure="pass the same op on every rank",
+        )
 
 
 def of_terms(first: "Call", second: "Call") -> NoReturn:
     name = next(name for name, value in first.terms.items() if second.terms[name] != value)
-    _differ(
-        first,
-        f"calls {first.name} with {name}={_brief(first.terms[name])}",
-        second,
-        f"calls it with {name}={_brief(second.terms[name])}",
+    one, other = (f"{name}={_brief(call.terms[name])}" for call in (first, second))
+    _end_run(
+        _of_argument(first, one, second, other),
         why="The argument describes the whole communicator, not one rank's part.",
         cure=f"pass the same {name} on every rank",
     )
@@ -75,22 +84,32 @@ def of_edges(end: Endpoint, dispute: str) -> NoReturn:
             message=f"a neighbourhood collective is called on a graph in which {dispute}",
             ranks=[end.context.group.process(end.rank)],
             places=[] if place is None else [place],
-            why="What is sent along that edge is never received, or what is expected never sent.",
-            cure="list every edge at both of its ends, as many times at each",
-        )
+        ),
+        why="What is sent along that edge is never received, or what is expected never sent.",
+        cure="list every edge at both of its ends, as many times at each",
     )
 
 
-def check_blocks(sender: "Call", sent: Buffer, receiver: "Call", expected: Buffer) -> None:
-    """Compare a block with the room that its receiver has for it."""
-    sends = f"sends {sent.signature()} in {sender.name}"
-    _check_data(sender, sent, sends, receiver, expected, f"expects {expected.signature()} from it")
+def check_blocks(sent: Data, expected: Data, harmless: bool) -> None:
+    """Compare a block with its receiver's room; it is `harmless` if it only leaves some over."""
+    same_types = _same_types(sent, expected)
+    if same_types and sent.nbytes == expected.nbytes:
+        return
+    sends = f"sends {sent.signature()} in {sent.call.name}"
+    finding = _finding(sent.call, sends, expected.call, f"expects {expected.signature()} from it")
+    if same_types:
+        _of_sizes(finding, fatal=not harmless)
+    else:
+        as_bytes = _is_bytes(sent) or _is_bytes(expected)
+        _of_types(finding, fatal=not as_bytes or sent.nbytes != expected.nbytes)
 
 
-def check_vectors(first: "Call", one: Buffer, second: "Call", other: Buffer) -> None:
+def check_vectors(one: Data, other: Data) -> None:
     """Compare two ranks' data in a reduction."""
-    passes = f"passes {one.signature()} to {first.name}"
-    _check_data(first, one, passes, second, other, f"passes {other.signature()}")
+    same_types = _same_types(one, other)
+    if not same_types or one.nbytes != other.nbytes:
+        finding = _of_argument(one.call, str(one.signature()), other.call, str(other.signature()))
+        (_of_sizes if same_types else _of_types)(finding, fatal=True)
 
 
 def refuse_alias(sent: Buffer, received: Buffer) -> None:
@@ -100,48 +119,64 @@ def refuse_alias(sent: Buffer, received: Buffer) -> None:
         raise error(c.ERR_BUFFER, detail)
 
 
-def _check_data(
-    first: "Call", one: Buffer, does: str, second: "Call", other: Buffer, but: str
-) -> None:
-    if not other.signature().accepts(one.signature()):
-        why = "MPI moves bytes and converts nothing, so these would be read as the wrong type."
-        cure = "give the arrays the same dtype, or name the same datatype, on every rank"
-        _differ(first, does, second, but, why, cure, "type-mismatch")
-    if one.nbytes != other.nbytes:
-        why = "In a collective call the amount sent must be exactly the amount expected."
-        cure = (
-            "make the counts agree; blocks that differ in size need a vector call such as Gatherv"
-        )
-        _differ(first, does, second, but, why, cure)
+def _same_types(one: Data, other: Data) -> bool:
+    """Two names for one C type, such as LONG and INT64_T, count as the same."""
+    first_named: dict[str, Basic] = {}
+
+    def plain(signature: Signature) -> Signature:
+        runs = tuple((first_named.setdefault(b.dtype, b), count) for b, count in signature.runs)
+        return Signature(runs, signature.repeats)
+
+    sent, expected = one.signature(), other.signature()
+    return expected.accepts(sent) or plain(expected).accepts(plain(sent))
 
 
-def _differ(
-    first: "Call",
-    does: str,
-    second: "Call",
-    but: str,
-    why: str,
-    cure: str,
-    kind: str = "collective-mismatch",
-) -> NoReturn:
-    one, other = wording.ranks([_process(first)]), wording.ranks([_process(second)])
-    located = [(_place(first), f"{one} {does}"), (_place(second), f"{other} {but}")]
-    _end_run(
-        Finding(
-            kind=kind,
-            severity="error",
-            message=f"{one} {does}, but {other} {but}",
-            ranks=sorted({_process(first), _process(second)}),
-            places=[place for place, _ in located if place is not None],
-            remarks=[remark for place, remark in located if place is not None],
-            why=why,
-            cure=cure,
-        )
+def _is_bytes(data: Data) -> bool:
+    return all(basic.family is Family.BYTE for basic, _ in data.signature().runs)
+
+
+def _of_types(finding: Finding, fatal: bool) -> None:
+    (_end_run if fatal else _go_on)(
+        replace(finding, kind="type-mismatch", severity="error" if fatal else "warning"),
+        why="MPI moves bytes and converts nothing, so both sides must name the same type.",
+        cure="give the arrays the same dtype, or name the same datatype, on every rank",
     )
 
 
-def _end_run(finding: Finding) -> NoReturn:
-    abort(1, finding.message, finding.kind, finding)
+def _of_sizes(finding: Finding, fatal: bool) -> None:
+    (_end_run if fatal else _go_on)(
+        finding,
+        why="In a collective call the amount sent must be exactly the amount expected.",
+        cure="make the counts agree; for blocks of unequal size, give a vector call each count",
+    )
+
+
+def _of_argument(first: "Call", one: str, second: "Call", other: str) -> Finding:
+    return _finding(first, f"calls {first.name} with {one}", second, f"calls it with {other}")
+
+
+def _finding(first: "Call", does: str, second: "Call", but: str) -> Finding:
+    one, other = f"rank {_process(first)} {does}", f"rank {_process(second)} {but}"
+    located = [(_place(first), one), (_place(second), other)]
+    return Finding(
+        kind="collective-mismatch",
+        severity="error",
+        message=f"{one}, but {other}",
+        ranks=sorted({_process(first), _process(second)}),
+        places=[place for place, _ in located if place is not None],
+        remarks=[remark for place, remark in located if place is not None],
+    )
+
+
+def _end_run(finding: Finding, why: str, cure: str) -> NoReturn:
+    abort(1, finding.message, finding.kind, replace(finding, why=why, cure=cure))
+
+
+def _go_on(finding: Finding, why: str, cure: str) -> None:
+    run, key = universe(), (finding.kind, frozenset(finding.places))
+    if key not in run.own(Reported):
+        run.own(Reported).add(key)
+        run.interpreter.findings.append(replace(finding, why=why, cure=cure))
 
 
 def _place(call: "Call") -> Place | None:

@@ -2,6 +2,7 @@ cimport cython
 
 from dryrank.mpi.buffers.buffer cimport Buffer
 from dryrank.mpi.collective.meeting cimport Call, Meeting
+from dryrank.mpi.datatypes.typemap cimport TypeMap
 from dryrank.mpi.handle cimport Handle, wrap
 
 cdef class Reduction
@@ -21,15 +22,18 @@ cdef class Tree:
 
 
 cdef class Reduction(Call):
-    cdef Buffer contribution, result, vector
-    cdef Handle op
+    cdef Buffer contribution, result
+    cdef Handle op, datatype
+    cdef TypeMap typemap
+    cdef long long nbytes
     cdef public list counts
 
     @cython.locals(vector=Buffer)
     cpdef Reduction combining(self, Buffer contribution, Buffer result, op)
     cdef combine(self, left, right)
+    cpdef void release(self)
     cpdef void plan(self, Meeting meeting)
-    @cython.locals(first=Reduction, mine=Buffer, theirs=Buffer)
+    @cython.locals(first=Reduction)
     cpdef void check(self, Meeting meeting)
     @cython.locals(tree=Tree)
     cpdef void deposit(self, Meeting meeting)

@@ -11,6 +11,7 @@ from dryrank.collectives.shape import Shape
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.collective import mismatch
 from dryrank.mpi.collective.meeting import Call, Meeting
+from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.handle import Handle, wrap
 from dryrank.mpi.reduction import check_op, fold
 
@@ -60,7 +61,10 @@ class Reduction(Call):
 
     contribution: Buffer | None
     result: Buffer | None
-    vector: Buffer  # like everyone's contribution, even at a rank that makes none
+    # Of everyone's contribution, even at a rank that makes none
+    datatype: Handle
+    typemap: TypeMap
+    nbytes: int
     op: Handle
     counts: list[int] | None  # of each rank's share, unless they are equal
 
@@ -74,14 +78,17 @@ class Reduction(Call):
             mismatch.refuse_alias(vector, result)
         self.contribution = contribution
         self.result = result
-        self.vector = vector
+        self.datatype, self.typemap, self.nbytes = vector.datatype, vector.typemap, vector.nbytes
         self.operator = op._core
         self.op = op if op._constant is not None else wrap(type(op), op._core)
         self.counts = None
         return self
 
     def combine(self, left: Any, right: Any) -> Any:
-        return fold(self.op, (left, right), self.vector.datatype)
+        return fold(self.op, (left, right), self.datatype)
+
+    def release(self) -> None:
+        self.contribution = self.result = None
 
     def reads(self) -> list[Buffer]:
         own = self.contribution
@@ -95,8 +102,8 @@ class Reduction(Call):
         shape = Shape(
             ranks,
             root=self.root_seat,
-            size=self.vector.nbytes,
-            count=self.vector.count,
+            size=self.nbytes,
+            count=self.nbytes // (self.typemap.size or 1),
             commutative=self.operator.commutative,
             builtin=self.operator.function is None,
             in_place=self.contribution is self.result,
@@ -106,7 +113,7 @@ class Reduction(Call):
         if self._scatters() and context.remote is not None:
             operation = "allreduce"
         elif self.counts is not None:
-            shape.sizes = [count * self.vector.typemap.size for count in self.counts]
+            shape.sizes = [count * self.typemap.size for count in self.counts]
         elif self._scatters():
             shape.size, shape.count = shape.size // ranks, shape.count // ranks
         meeting.algorithm = meeting.table.algorithm(operation, shape)
@@ -117,9 +124,11 @@ class Reduction(Call):
     def check(self, meeting: Meeting) -> None:
         first = meeting.first
         assert isinstance(first, Reduction)
-        mine, theirs = self.vector, first.vector
-        if mine.typemap is not theirs.typemap or mine.count != theirs.count:
-            mismatch.check_vectors(first, theirs, self, mine)
+        if self.typemap is not first.typemap or self.nbytes != first.nbytes:
+            mismatch.check_vectors(
+                mismatch.Data(first, first.typemap, first.nbytes),
+                mismatch.Data(self, self.typemap, self.nbytes),
+            )
 
     def deposit(self, meeting: Meeting) -> None:
         if self.contribution is not None:
@@ -140,7 +149,7 @@ class Reduction(Call):
             self.result.write(tree.total)
 
     def _share(self, total: memoryview) -> memoryview:
-        rank, unit = self.end.rank, self.vector.typemap.size
+        rank, unit = self.end.rank, self.typemap.size
         if self.counts is None:
             size = len(total) // self.end.context.size
             return total[rank * size : (rank + 1) * size]

@@ -6,6 +6,7 @@ from dryrank.engine.actors import Operation
 from dryrank.engine.task import Task
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.buffers.parser import NOTHING
 from dryrank.mpi.errors import error
 from dryrank.mpi.onesided.transport import Errand
 from dryrank.mpi.op import NO_OP, REPLACE, Op
@@ -20,7 +21,8 @@ class Access(Errand):
     """Reads `target` into `result`, and then changes it by `origin`; either may be missing.
 
     `op` is None for a plain Put or Get. With `compare`, the change is made only if that equals
-    the target. The basic type of an atomic access is `target.typemap.unit`.
+    the target. The basic type of an atomic access is `target.typemap.unit`. The buffers
+    are let go as soon as they are done with, so an observer must note them when it is issued.
     """
 
     def __init__(
@@ -57,18 +59,20 @@ class Access(Errand):
         """Return what completes when the origin's buffers are its own again."""
         self.lane.unfinished.add()
         self.lane.busy.add()
-        if self.result is None:
+        fetches = self.result is not None
+        if not fetches:
             self.request.left = self.lane.busy.remove
         if self._observer is not None:
             self._observer.access_issued(task, self)
+        self.origin = self.compare = None
         self.send(task)
-        return self.request if self.result is None else self
+        return self if fetches else self.request
 
     def serve(self, now: float) -> None:
         combines = self.op is not None and self.op != REPLACE
         if self.result is not None or combines:
             self._found = self.target.read()
-        if self._given and (self.compare is None or self._expected == self._found):
+        if self._given and self._expected in (b"", self._found):
             data = self._given
             if self.op is not None and combines:
                 data = fold(self.op, (self._found[: len(data)], data), self.target.datatype)
@@ -78,6 +82,7 @@ class Access(Errand):
         self._given = b""
         if self._observer is not None:
             self._observer.access_performed(self)
+        self.target = NOTHING
         if self.result is None:
             self.acknowledge(now)
             self.lane.unfinished.remove(self)
@@ -87,7 +92,7 @@ class Access(Errand):
     def answered(self) -> None:
         assert self.result is not None
         self.result.write(self._found)
-        self._found = b""
+        self.result, self._found = None, b""
         super().answered()
         self.lane.busy.remove(self)
         self.lane.unfinished.remove(self)

@@ -15,7 +15,7 @@ from dryrank.mpi.errors import MPIError, error
 from dryrank.mpi.onesided.locks import EVERY_RANK, Claim, Release
 from dryrank.mpi.onesided.observer import Synchronisation
 from dryrank.mpi.onesided.transport import Errand, Lane, Tally
-from dryrank.mpi.onesided.window import Window
+from dryrank.mpi.onesided.window import NO_MEMORY, Exposure, Window
 from dryrank.mpi.state import current, running, universe
 from dryrank.runtime import polling
 
@@ -225,7 +225,11 @@ class Port:
         self._require_no_exposure_epoch("Free")
         self._leave_fence("Free")
         barrier(self.end, "Win.Free")
+        if (observer := universe().observer) is not None:
+            observer.window_freed(running(), self)
         self.freed = True
+        # The window outlasts this port, and must not keep its memory alive.
+        self.exposure = self.window.exposures[self.rank] = Exposure(NO_MEMORY, 1)
         sharing = current().own(Sharing)
         if self in sharing:
             sharing.remove(self)

@@ -138,8 +138,6 @@ class Win(Transfers, Epochs):
         port = self._port()
         attributes.forget(self)
         port.free()
-        if (observer := universe().observer) is not None:
-            observer.window_freed(running(), port)
         self._release()
 
     @classmethod
