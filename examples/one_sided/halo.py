@@ -3,8 +3,8 @@
     dryrank run -n 64 examples/one_sided/halo.py [FIELDS]
 
 Ranks in a ring smooth several fields, and each step needs one cell of every field from both
-neighbours. Every field is sent on its own, so the more there are, the more transfers share one
-synchronisation, and the better the one-sided versions do.
+neighbours. Every field is sent on its own. An epoch costs the same however many transfers share
+it, so its part of a step shrinks as the fields grow in number.
 """
 
 import sys

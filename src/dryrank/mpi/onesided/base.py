@@ -1,6 +1,5 @@
 """What a window knows without asking another rank."""
 
-from collections.abc import Callable
 from operator import index
 from typing import Any
 
@@ -8,24 +7,16 @@ from dryrank.mpi import attributes
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.memory import address_of
 from dryrank.mpi.buffers.public import buffer, expose
-from dryrank.mpi.calls import call
-from dryrank.mpi.errhandler import (
-    Errhandler,
-    call_errhandler,
-    create_errhandler,
-    get_errhandler,
-    handled,
-    set_errhandler,
-)
-from dryrank.mpi.errors import MPIError, error
+from dryrank.mpi.errors import error
+from dryrank.mpi.facets import HasAttributes, HasErrhandler
 from dryrank.mpi.group import Group
-from dryrank.mpi.handle import Handle, expect, wrap
+from dryrank.mpi.handle import expect, wrap
 from dryrank.mpi.info import Info, hints
 from dryrank.mpi.onesided.port import Port
 from dryrank.mpi.state import current
 
 
-class WinBase(Handle):
+class WinBase(HasAttributes, HasErrhandler):
     """The part of `Win` that all of its mixins build on."""
 
     _kind = "Win"
@@ -37,9 +28,6 @@ class WinBase(Handle):
         if port.process is not current():
             raise error(c.ERR_WIN, "the window was made by another rank")
         return port
-
-    def _on_error(self, problem: MPIError) -> None:
-        handled(self, problem)
 
     def __buffer__(self, flags: int, /) -> memoryview:
         return self._port().exposure.memory[:]
@@ -64,11 +52,6 @@ class WinBase(Handle):
         """Return the name that this rank gave it."""
         return attributes.get_name(self) if self else "MPI_WIN_NULL"
 
-    def Set_name(self, name: str) -> None:
-        """Name it, for this rank."""
-        attributes.set_name(self, name)
-
-    @call
     def Get_attr(self, keyval: int) -> Any:
         """Return the value cached under a key, or None."""
         port = self._port()
@@ -82,45 +65,6 @@ class WinBase(Handle):
         key = index(keyval)
         return predefined[key] if key in predefined else attributes.get_attr(self, key)
 
-    @call
-    def Set_attr(self, keyval: int, attrval: Any) -> None:
-        """Cache a value under a key."""
-        attributes.set_attr(self, keyval, attrval)
-
-    @call
-    def Delete_attr(self, keyval: int) -> None:
-        """Remove the value cached under a key."""
-        attributes.delete_attr(self, keyval)
-
-    @classmethod
-    def Create_keyval(
-        cls, copy_fn: Any = None, delete_fn: Any = None, nopython: bool = False
-    ) -> int:
-        """Make a key for caching values on windows."""
-        return attributes.create_keyval(cls._kind, copy_fn, delete_fn, nopython)
-
-    @classmethod
-    def Free_keyval(cls, keyval: int) -> int:
-        """Give up a key, and return KEYVAL_INVALID."""
-        return attributes.free_keyval(cls._kind, keyval)
-
-    @classmethod
-    def Create_errhandler(cls, errhandler_fn: Callable[[Any, int], None]) -> Errhandler:
-        """Make an error handler for windows."""
-        return create_errhandler(cls._kind, errhandler_fn)
-
-    def Get_errhandler(self) -> Errhandler:
-        """Return the error handler."""
-        return get_errhandler(self)
-
-    def Set_errhandler(self, errhandler: Errhandler) -> None:
-        """Choose what an error does."""
-        set_errhandler(self, errhandler)
-
-    def Call_errhandler(self, errorcode: int) -> None:
-        """Run the error handler."""
-        call_errhandler(self, errorcode)
-
     @property
     def attrs(self) -> tuple[int, int, int]:
         """The address, size and displacement unit of this rank's memory."""
@@ -129,7 +73,7 @@ class WinBase(Handle):
 
     group = property(Get_group)
     info = property(Get_info, Set_info)
-    name = property(Get_name, Set_name)
+    name = property(Get_name, HasAttributes.Set_name)
     group_size = property(lambda self: len(self._port().everyone), doc="The number of ranks.")
     group_rank = property(lambda self: self._port().rank, doc="The caller's rank.")
     flavor = property(lambda self: self._port().window.flavor, doc="How the window was made.")
