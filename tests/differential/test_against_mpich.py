@@ -14,6 +14,9 @@ RANDOM_PROGRAMS = Path(__file__).with_name("random_programs.py")
         (2, "conjugate_gradients.py", "--size 11"),
         (3, "sample_sort.py", "--keys 9000"),
         (3, "task_farm.py", "--size 24"),
+        (2, "one_sided/halo.py", "2"),
+        (2, "one_sided/shared_counter.py", ""),
+        (2, "one_sided/count_incoming.py", ""),
     ],
 )
 def test_an_example_prints_what_it_prints_under_mpich(ranks, example, arguments):
