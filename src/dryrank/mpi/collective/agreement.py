@@ -33,7 +33,7 @@ class Agreement(Call):
             shape = Shape(table.size, size=self.nbytes)
             meeting.algorithm = build("allgather", "bruck", shape, universe().platform)
         else:
-            meeting.algorithm = table.plain_algorithm("allreduce", 0, self.nbytes, self.blocking)
+            meeting.algorithm = table.kept_algorithm("allreduce", size=WORD, blocking=self.blocking)
 
     def deposit(self, meeting: Meeting) -> None:
         meeting.deposits[self.seat] = self.value

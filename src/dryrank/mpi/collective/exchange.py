@@ -54,18 +54,17 @@ class Exchange(Call):
         if self.operation in BY_PARTS:
             meeting.shape = Shape(table.size, root=self.root_seat, blocking=self.blocking)
             meeting.algorithm = table.algorithm(self.operation, meeting.shape)
-        elif layout.sizes is not None or (self.in_place and self.operation == "alltoall"):
-            shape = Shape(
-                table.size,
-                size=layout.size,
-                sizes=layout.sizes,
-                in_place=self.in_place,
-                blocking=self.blocking,
-            )
+        elif layout.sizes is not None:
+            shape = Shape(table.size, sizes=layout.sizes, blocking=self.blocking)
             meeting.algorithm = table.algorithm(self.operation, shape)
         else:
-            meeting.algorithm = table.plain_algorithm(
-                self.operation, self.root_seat, layout.size, self.blocking
+            meeting.algorithm = table.kept_algorithm(
+                self.operation,
+                root=self.root_seat,
+                size=layout.size,
+                count=layout.size // (layout.typemap_of(0).size or 1),
+                in_place=self.in_place,
+                blocking=self.blocking,
             )
 
     def check(self, meeting: Meeting) -> None:

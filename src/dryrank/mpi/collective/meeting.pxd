@@ -17,7 +17,6 @@ cdef class Table:
     cdef dict chosen
 
     cpdef Algorithm algorithm(self, str operation, shape)
-    cpdef Algorithm plain_algorithm(self, str operation, int root, long long size, bint blocking)
 
 
 cpdef Table table_of(Context context)

@@ -44,17 +44,17 @@ class Table:
         self.chosen: dict[object, Algorithm] = {}
 
     def algorithm(self, operation: str, shape: Shape) -> Algorithm:
+        """Choose afresh, for a shape with sizes or parts of its own."""
         shape.nodes = self.nodes
         return select(operation, shape, universe().platform)
 
-    def plain_algorithm(self, operation: str, root: int, size: int, blocking: bool) -> Algorithm:
-        """Like `algorithm`, but kept, for a call that these arguments describe in full."""
-        key = (operation, root, size, blocking)
+    def kept_algorithm(self, operation: str, **described: Any) -> Algorithm:
+        """Choose once for all the calls that the same fields of a `Shape` describe in full."""
+        key = (operation, *described.items())
         if key not in self.chosen:
             if len(self.chosen) == ALGORITHMS_KEPT:
                 self.chosen.clear()
-            shape = Shape(self.size, root=root, size=size, blocking=blocking)
-            self.chosen[key] = self.algorithm(operation, shape)
+            self.chosen[key] = self.algorithm(operation, Shape(self.size, **described))
         return self.chosen[key]
 
 
@@ -146,7 +146,7 @@ class Call:
 
     def plan(self, meeting: Meeting) -> None:
         """Choose the meeting's algorithm. Only the first rank in is asked."""
-        meeting.algorithm = meeting.table.plain_algorithm(self.operation, 0, 0, self.blocking)
+        meeting.algorithm = meeting.table.kept_algorithm(self.operation, blocking=self.blocking)
 
     def check(self, meeting: Meeting) -> None:
         """End the run unless the buffers agree with those of the ranks that came before."""

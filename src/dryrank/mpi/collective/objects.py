@@ -49,7 +49,7 @@ class ObjectExchange(Call):
             meeting.shape = Shape(table.size)
             meeting.algorithm = table.algorithm(self._vector_form(), meeting.shape)
         else:
-            meeting.algorithm = table.plain_algorithm(self.operation, self.root_seat, WORD, True)
+            meeting.algorithm = table.kept_algorithm(self.operation, root=self.root_seat, size=WORD)
 
     def deposit(self, meeting: Meeting) -> None:
         meeting.deposits[self.seat] = self.pickles
@@ -80,7 +80,7 @@ class ObjectExchange(Call):
         table, operation = meeting.table, self._vector_form()
         if operation == "bcast":
             size = len(meeting.deposits[self.root_seat])
-            return table.plain_algorithm(operation, self.root_seat, size, True)
+            return table.kept_algorithm(operation, root=self.root_seat, size=size)
         receives = [len(data) for data in received]
         if meeting.shared is None:
             sizes = receives if operation == "allgatherv" else None
@@ -159,10 +159,10 @@ class ObjectReduction(Call):
                 obj = self._hop(obj, self.sources[0], self.sources[0])
             meeting.deposits[self.seat] = dumps(obj)
         table = table_of(self.end.context)
-        sizes = table.plain_algorithm("bcast", 0, WORD, True)
+        sizes = table.kept_algorithm("bcast", size=WORD)
         task.wait(self.follow(task, sizes, table, self.end.rank))
         data = meeting.deposits[self.first_seat]
-        pickles = table.plain_algorithm("bcast", 0, len(data), True)
+        pickles = table.kept_algorithm("bcast", size=len(data))
         task.wait(self.follow(task, pickles, table, self.end.rank))
         return self._leave(loads(data))
 

@@ -98,25 +98,26 @@ class Reduction(Call):
         return [] if self.result is None else [self.result]
 
     def plan(self, meeting: Meeting) -> None:
-        ranks, context = meeting.table.size, self.end.context
-        shape = Shape(
-            ranks,
-            root=self.root_seat,
-            size=self.nbytes,
-            count=self.nbytes // (self.typemap.size or 1),
-            commutative=self.operator.commutative,
-            builtin=self.operator.function is None,
-            in_place=self.contribution is self.result,
-            blocking=self.blocking,
-        )
-        operation = self.operation
+        table, context, operation = meeting.table, self.end.context, self.operation
+        size, unit = self.nbytes, self.typemap.size
         if self._scatters() and context.remote is not None:
             operation = "allreduce"
-        elif self.counts is not None:
-            shape.sizes = [count * self.typemap.size for count in self.counts]
         elif self._scatters():
-            shape.size, shape.count = shape.size // ranks, shape.count // ranks
-        meeting.algorithm = meeting.table.algorithm(operation, shape)
+            size //= table.size
+        described: dict[str, Any] = {
+            "root": self.root_seat,
+            "size": size,
+            "count": size // (unit or 1),
+            "commutative": self.operator.commutative,
+            "builtin": self.operator.function is None,
+            "in_place": self.contribution is self.result,
+            "blocking": self.blocking,
+        }
+        if self.counts is not None and context.remote is None:
+            shape = Shape(table.size, sizes=[count * unit for count in self.counts], **described)
+            meeting.algorithm = table.algorithm(operation, shape)
+        else:
+            meeting.algorithm = table.kept_algorithm(operation, **described)
         meeting.shared = {context: Tree(context.size, self._scans())}
         if context.remote is not None:
             meeting.shared[context.remote] = Tree(context.remote.size, False)
