@@ -177,6 +177,19 @@ def test_an_operator_that_does_not_commute_is_applied_in_rank_order(p):
     on(p, program)
 
 
+def test_floats_are_summed_pairwise_whatever_the_order_of_entry():
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(6, 50)) * 10.0 ** generator.integers(-9, 9, (6, 50))
+
+    def program(MPI, comm):
+        total = np.zeros(50)
+        staggered(comm, 0)
+        comm.Allreduce(x[comm.rank], total)
+        assert np.array_equal(total, ((x[0] + x[1]) + (x[2] + x[3])) + (x[4] + x[5]))
+
+    on(6, program)
+
+
 def test_an_operator_runs_p_minus_one_times_and_delays_by_log_p():
     folds = []
 

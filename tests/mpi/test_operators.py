@@ -1,36 +1,29 @@
-from functools import reduce
-from itertools import accumulate
-
 import numpy as np
-import pytest
 from one_rank import in_one_rank
 from random_data import from_mpich, reduction_facts
 from ranks import run_ranks
 
-from dryrank.mpi.reduction import fold, scan
+from dryrank.mpi.reduction import fold
 
 
 def test_every_operator_on_every_basic_type_gives_or_refuses_as_mpich_does():
     assert run_ranks(reduction_facts, 1).results == [from_mpich(reduction_facts)]
 
 
-@pytest.mark.parametrize("shape", [(2, 3), (50, 1), (9, 100)])
 @in_one_rank
-def test_sums_are_rounded_in_rank_order(MPI, shape):
-    rng = np.random.default_rng(0)
-    rows = rng.normal(size=shape) * 10.0 ** rng.integers(-9, 9, shape)
-    parts = [row.tobytes() for row in rows]
+def test_results_keep_their_type(MPI):
+    left, right = bytes([200, 3, 0]), bytes([100, 0, 0])
 
-    assert fold(MPI.SUM, parts, MPI.DOUBLE) == reduce(np.add, rows).tobytes()
-    assert scan(MPI.SUM, parts, MPI.DOUBLE) == [row.tobytes() for row in accumulate(rows)]
+    assert list(fold(MPI.SUM, left, right, MPI.UINT8_T)) == [300 % 256, 3, 0]
+    assert list(fold(MPI.LXOR, left, right, MPI.UINT8_T)) == [0, 1, 0]
 
 
 @in_one_rank
-def test_many_small_contributions_keep_their_type(MPI):
-    parts = [bytes([200, 3, 0])] * 7
+def test_overflow_is_silent_whatever_the_program_asks_of_numpy(MPI):
+    huge = np.array([1e308]).tobytes()
 
-    assert list(fold(MPI.SUM, parts, MPI.UINT8_T)) == [1400 % 256, 21, 0]
-    assert list(fold(MPI.LXOR, parts, MPI.UINT8_T)) == [1, 1, 0]
+    with np.errstate(all="raise"):
+        assert np.frombuffer(fold(MPI.SUM, huge, huge, MPI.DOUBLE)) == np.inf
 
 
 @in_one_rank
@@ -52,8 +45,8 @@ def test_a_programs_operator_sees_its_datatypes_layout_and_the_ranks_in_order(MP
         y[::2] += 10 * x[::2]
 
     spaced = MPI.INT.Create_vector(2, 1, 2).Commit()
-    parts = [np.array([k, 9 - k], "i").tobytes() for k in (1, 2, 3)]
+    parts = [np.array([k, 9 - k], "i").tobytes() for k in (1, 2)]
 
-    result = fold(MPI.Op.Create(append_digit), parts, spaced)
+    result = fold(MPI.Op.Create(append_digit), *parts, spaced)
 
-    assert np.frombuffer(result, "i").tolist() == [123, 876]
+    assert np.frombuffer(result, "i").tolist() == [12, 87]

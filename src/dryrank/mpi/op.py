@@ -96,7 +96,7 @@ class Op(Handle):
         if left.count != right.count:
             raise ValueError(f"one buffer has {left.count} entries and the other {right.count}")
         check_op(self, right.datatype)
-        right.write(fold(self, [left.view(), right.view()], right.datatype))
+        right.write(fold(self, left.view(), right.view(), right.datatype))
 
 
 def _located(better: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:

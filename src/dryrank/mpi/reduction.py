@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import reduce
-from itertools import accumulate
+from collections.abc import Callable
+from contextvars import Context
+from functools import cache, lru_cache
 from typing import Any
 
 from dryrank.mpi import constants as c
@@ -47,10 +47,16 @@ def check_op(op: Handle, datatype: Handle, rma: bool = False) -> None:
     if not isinstance(op, Handle) or op._kind != "Op":
         raise TypeError(f"expected Op, got {type(op).__name__}")
     operator, typemap = op._live(), datatype._live()
-    name, unit = operator.name, typemap.unit
-    if operator.function is not None:
-        problem = "one-sided calls take only predefined operators" if rma else ""
-    elif name in _ONE_SIDED:
+    if operator.function is None:
+        _check_predefined(operator.name, typemap, rma)
+    elif rma:
+        raise error(c.ERR_OP, "one-sided calls take only predefined operators")
+
+
+@lru_cache(maxsize=64)
+def _check_predefined(name: str, typemap: TypeMap, rma: bool) -> None:
+    unit = typemap.unit
+    if name in _ONE_SIDED:
         problem = "" if rma else f"{name} is only for one-sided calls"
     elif not (rma or typemap.predefined):
         problem = f"{name} is not defined for derived datatypes: make an operator with Op.Create"
@@ -65,57 +71,33 @@ def check_op(op: Handle, datatype: Handle, rma: bool = False) -> None:
         raise error(c.ERR_OP, problem)
 
 
-def fold(op: Handle, parts: Sequence[Packed], datatype: Handle) -> bytes:
-    """Combine equally long contributions from left to right."""
-    if len(parts) == 1 or not len(parts[0]):
-        return bytes(parts[0])
+def fold(op: Handle, left: Packed, right: Packed, datatype: Handle) -> Packed:
+    """Combine two equally long contributions; `left` is that of the lower ranks."""
+    if not len(left):
+        return b""
     operator, typemap = op._core, datatype._core
-    if operator.function is None and operator.name in _ELEMENTWISE:
-        return _elementwise(operator.name, parts, typemap.unit.basic.dtype, False)[0]
-    return bytes(reduce(_combiner(operator, typemap), parts))
+    if operator.function is not None:
+        return _by_program(operator.function, typemap, left, right)
+    if operator.name in _ELEMENTWISE:
+        return _elementwise(operator.name, typemap.unit.basic.dtype)(left, right)
+    return _by_location(operator.name, typemap, left, right)
 
 
-def scan(op: Handle, parts: Sequence[Packed], datatype: Handle) -> list[bytes]:
-    """The fold of every prefix of the contributions."""
-    if len(parts) < 2 or not len(parts[0]):
-        return [bytes(part) for part in parts]
-    operator, typemap = op._core, datatype._core
-    if operator.function is None and operator.name in _ELEMENTWISE:
-        return _elementwise(operator.name, parts, typemap.unit.basic.dtype, True)
-    return [bytes(prefix) for prefix in accumulate(parts, _combiner(operator, typemap))]
-
-
-def _elementwise(name: str, parts: Sequence[Packed], dtype: str, prefixes: bool) -> list[bytes]:
+@cache
+def _elementwise(name: str, code: str) -> Callable[[Packed, Packed], bytes]:
     import numpy as np
 
-    function = getattr(np, _ELEMENTWISE[name][0])
-    # As in C, integers wrap round and floats overflow without a word.
-    with np.errstate(all="ignore"):
-        if len(parts) > 4 and len(parts[0]) <= 256:
-            # One call for all ranks. Unlike `reduce`, `accumulate` keeps to their order.
-            table = np.frombuffer(b"".join(parts), dtype).reshape(len(parts), -1)
-            kind = bool if name.startswith("L") else dtype
-            rows = function.accumulate(table, dtype=kind).astype(dtype, copy=False)
-            return (
-                [bytes(parts[0]), *map(np.ndarray.tobytes, rows[1:])]
-                if prefixes
-                else [rows[-1].tobytes()]
-            )
-        total = np.frombuffer(parts[0], dtype).copy()
-        results = []
-        for part in parts[1:]:
-            if prefixes:
-                results.append(total.tobytes())
-            function(total, np.frombuffer(part, dtype), out=total)
-        return [*results, total.tobytes()]
+    function, dtype = getattr(np, _ELEMENTWISE[name][0]), np.dtype(code)
+    # As in C, integers wrap round and floats overflow without a word. NumPy keeps that setting
+    # in a context variable, and to enter a context is far quicker than to change it each time.
+    quiet = Context()
+    quiet.run(np.seterr, all="ignore")
 
+    def combine(left: Packed, right: Packed) -> bytes:
+        x, y = np.frombuffer(left, dtype), np.frombuffer(right, dtype)
+        packed: bytes = quiet.run(function, x, y).astype(dtype, copy=False).tobytes()
+        return packed
 
-def _combiner(operator: Any, typemap: TypeMap) -> Callable[[Packed, Packed], Packed]:
-    if operator.function is not None:
-        return lambda left, right: _by_program(operator.function, typemap, left, right)
-    if operator.name in _LOCATING:
-        return lambda left, right: _by_location(operator.name, typemap, left, right)
-    combine: Callable[[Packed, Packed], Packed] = operator.on_objects
     return combine
 
 

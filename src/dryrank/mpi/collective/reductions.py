@@ -85,7 +85,7 @@ class Reduction(Call):
         return self
 
     def combine(self, left: Any, right: Any) -> Any:
-        return fold(self.op, (left, right), self.datatype)
+        return fold(self.op, left, right, self.datatype)
 
     def release(self) -> None:
         self.contribution = self.result = None

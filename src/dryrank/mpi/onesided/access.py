@@ -10,7 +10,7 @@ from dryrank.mpi.buffers.parser import NOTHING
 from dryrank.mpi.errors import error
 from dryrank.mpi.onesided.transport import Errand
 from dryrank.mpi.op import NO_OP, REPLACE, Op
-from dryrank.mpi.reduction import fold
+from dryrank.mpi.reduction import Packed, fold
 from dryrank.mpi.state import universe
 
 if TYPE_CHECKING:
@@ -73,9 +73,9 @@ class Access(Errand):
         if self.result is not None or combines:
             self._found = self.target.read()
         if self._given and self._expected in (b"", self._found):
-            data = self._given
+            data: Packed = self._given
             if self.op is not None and combines:
-                data = fold(self.op, (self._found[: len(data)], data), self.target.datatype)
+                data = fold(self.op, self._found[: len(data)], data, self.target.datatype)
             self.target.write(data)
             self.changed = True
             self.lane.target.nudge(now)
