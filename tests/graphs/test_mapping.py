@@ -68,6 +68,14 @@ def test_like_tasks_are_shared_evenly(tasks, edges, ranks):
     assert mapped.after.cut == sum(mapped.rank_of[a] != mapped.rank_of[b] for a, b in graph.edges)
 
 
+def test_a_task_that_outweighs_the_rest_gets_a_rank_to_itself_in_silence(capfd):
+    graph = nx.path_graph(12)
+    graph.nodes[5]["cost"] = 1000
+    rank_of = dryrank.mapping(graph, 8).rank_of
+    assert [*rank_of.values()].count(rank_of[5]) == 1
+    assert capfd.readouterr().out == ""
+
+
 def test_a_program_that_fails_is_not_mapped():
     with pytest.raises(InputError, match="(?s)must finish.*ZeroDivisionError"):
         dryrank.mapping(lambda: 1 / 0, 2)

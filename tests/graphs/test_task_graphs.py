@@ -66,6 +66,14 @@ def test_measures_agree_with_enumeration(seed):
     assert [*map(set, found.levels)] == [*map(set, nx.topological_generations(graph))]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_the_largest_antichain_is_that_of_matching_the_transitive_closure(seed):
+    graph = random_graph(seed, tasks=120)
+    pairs = nx.Graph((a, ("after", b)) for a, b in nx.transitive_closure_dag(graph).edges)
+    joins = len(nx.bipartite.maximum_matching(pairs, set(pairs) & set(graph))) // 2
+    assert dryrank.graph(graph).max_concurrency == len(graph) - joins
+
+
 def test_more_tasks_can_run_at_once_than_the_widest_level_holds():
     found = dryrank.graph(nx.DiGraph(["ab", "ax", "bc", "by", "cz"]))
     assert (found.height, found.width, found.max_concurrency) == (4, 2, 3)

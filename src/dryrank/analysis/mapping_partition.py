@@ -19,7 +19,17 @@ TRIES = 4
 def partition(matrix: Matrix, work: Weights, parts: int, seed: int) -> Indices:
     """Each vertex's part, so that the parts have like work and little traffic between them."""
     work = work if work.any() else np.ones(len(work))
-    part_of = _metis(matrix, parts, seed, vweights=_integers(work))
+    part_of = np.zeros(len(work), dtype=np.intp)
+    # METIS can recurse by itself, but complains on standard output when a side comes out empty.
+    pieces = [(np.arange(len(work)), matrix, range(parts))]
+    for vertices, inner, own in pieces:
+        if len(own) == 1 or len(vertices) <= len(own):
+            part_of[vertices] = own.start + np.arange(len(vertices)) % len(own)
+            continue
+        half = len(own) // 2
+        chosen = _metis(inner, half / len(own), seed, _integers(work[vertices]))
+        for side, theirs in ((chosen, own[:half]), (~chosen, own[half:])):
+            pieces.append((vertices[side], inner[side][:, side], theirs))
     _rebalance(matrix, work, part_of, parts)
     return part_of
 
@@ -29,8 +39,7 @@ def bisect(matrix: Matrix, first: int, seed: int) -> NDArray[np.bool_]:
     count = matrix.shape[0]
     if count == 2 or not matrix.nnz:
         return np.arange(count) < first
-    share = round(first / count * 2**20) / 2**20  # the two must sum to 1 in single precision
-    chosen: NDArray[np.bool_] = _metis(matrix, 2, seed, tpwgts=[share, 1 - share]) == 0
+    chosen = _metis(matrix, first / count, seed)
     while excess := int(chosen.sum()) - first:
         crowded = chosen if excess > 0 else ~chosen
         loss = np.where(crowded, matrix @ np.where(crowded, 1.0, -1.0), np.inf)
@@ -38,22 +47,26 @@ def bisect(matrix: Matrix, first: int, seed: int) -> NDArray[np.bool_]:
     return chosen
 
 
-def _metis(matrix: Matrix, parts: int, seed: int, **weights: object) -> Indices:
-    if parts == 1:
-        return np.zeros(matrix.shape[0], dtype=np.intp)
+def _metis(
+    matrix: Matrix, share: float, seed: int, work: NDArray[np.int64] | None = None
+) -> NDArray[np.bool_]:
+    """One side of a cut, with about that share of the work."""
+    share = round(share * 2**20) / 2**20  # the two must sum to 1 in single precision
     found = pymetis.part_graph(
-        parts,
+        2,
         pymetis.CSRAdjacency(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)),
+        vweights=work,
         eweights=_integers(matrix.data) if matrix.nnz else None,
+        tpwgts=[share, 1 - share],
         recursive=True,
         options=pymetis.Options(seed=seed % 2**31, ncuts=TRIES),
-        **weights,
     )
-    return np.array(found.vertex_part, dtype=np.intp)
+    return np.logical_not(np.array(found.vertex_part, dtype=bool))
 
 
 def _integers(weights: Weights) -> NDArray[np.int64]:
-    scaled: NDArray[np.int64] = np.rint(weights / weights.sum() * TOTAL_WEIGHT).astype(np.int64)
+    shares = weights / (weights.sum() or 1)
+    scaled: NDArray[np.int64] = np.rint(shares * TOTAL_WEIGHT).astype(np.int64)
     return scaled.clip(min=1)
 
 

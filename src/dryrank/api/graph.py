@@ -140,6 +140,6 @@ def list_tasks(source: Any, cost: str | None, compute: str | float = "measured")
     if not hasattr(source, "is_directed"):
         kind = type(source).__name__
         raise InputError(f"a task graph is a path, or a NetworkX or Dask graph, not a {kind}")
-    nodes = [(*node, "") for node in source.nodes(data=True)]
-    edges = [(*edge, "") for edge in source.edges(data=True)]
+    nodes = [(name, data, "") for name, data in source.nodes(data=True)]
+    edges = [(one, other, data, "") for one, other, data in source.edges(data=True)]
     return listing_of("the NetworkX graph", nodes, edges, source.is_directed(), cost)

@@ -71,7 +71,7 @@ class _Instance(_Record):
 
 def parse_wfformat(text: str, path: FilePath) -> Listing:
     try:
-        workflow = msgspec.convert(json.loads(text), _Instance).workflow
+        workflow = msgspec.convert(json.loads(text), _Instance, strict=False).workflow
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: malformed JSON: {error.msg}") from None
     except (msgspec.ValidationError, RecursionError, ValueError) as error:

@@ -18,7 +18,7 @@ class Line(NamedTuple):
     fixed: float
     slope: float
 
-    def __call__(self, traffic: float) -> float:
+    def time(self, traffic: float) -> float:
         return self.fixed + self.slope * traffic
 
 
@@ -61,13 +61,15 @@ class Forecast:
         near = neighbours / max(1, count * (count - 1))
         slowness = sum(1 / self.speed_of[rank] for rank in self.ranks) / count
         fixed, slope = (near * a + (1 - near) * b for a, b in zip(self.near, self.far, strict=True))
-        return self.graph.bottom_levels(Line(fixed / slowness, slope / slowness))
+        return self.graph.bottom_levels(Line(fixed / slowness, slope / slowness).time)
 
     def arrivals(self, task: int, rank_of: Sequence[int], end_of: Sequence[float]) -> Arrivals:
         inputs = []
         for parent, traffic in self.graph.parents[task].items():
-            end, far = end_of[parent], self.far(traffic)
-            inputs.append((end + far, end + min(self.near(traffic), far), end, rank_of[parent]))
+            end, far = end_of[parent], self.far.time(traffic)
+            inputs.append(
+                (end + far, end + min(self.near.time(traffic), far), end, rank_of[parent])
+            )
         if not inputs:
             return Arrivals(0.0, -1, 0.0, -1, 0.0)
         node_of = self.node_of
