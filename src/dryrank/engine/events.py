@@ -4,6 +4,10 @@
 from array import array
 from math import inf
 
+RECENT_CHAINS = 4
+END = -1
+NEVER = -1.0
+
 
 class Event:
     """Something that happens when the queue reaches its time."""
@@ -13,9 +17,10 @@ class Event:
 
 
 class EventQueue:
-    """A binary heap in flat arrays, so that compiled sifting touches no Python object.
+    """A binary heap of chains, in flat arrays so that compiled sifting touches no Python object.
 
-    The heap holds slot numbers. Past `size`, `slots` holds the slots that are free.
+    Each event has a slot. Ranks that do the same thing do it at the same time, so an event
+    usually joins the end of a recent chain of events of its time, and costs no sifting at all.
     """
 
     def __init__(self) -> None:
@@ -25,10 +30,16 @@ class EventQueue:
         self.wakes_at_once = False
         self.woken: list[Event] = []
         self.tickets_issued = 0
+        self.chains = 0
+        self.heap = array("q")  # the first slot of each chain
+        self.recent = array("q", [0] * RECENT_CHAINS)  # the last slot of some
+        self.oldest_recent = 0
+        # By slot. A free slot has the time NEVER, and its `next` is the next free one.
         self.events: list[Event | None] = []
         self.times = array("d")
         self.tickets = array("q")
-        self.slots = array("q")
+        self.next = array("q")
+        self.free = END
         self._grow(64)
 
     def schedule(self, event: Event, time: float) -> None:
@@ -50,13 +61,19 @@ class EventQueue:
     def schedule_in_turn(self, event: Event, time: float, ticket: int) -> None:
         if time < self.now:
             time = self.now
-        hole = self.size
-        if hole == len(self.events):
-            self._grow(2 * hole)
-        self.size = hole + 1
-        slot = self.slots[hole]
+        if self.free == END:
+            self._grow(2 * self.size)
+        slot = self.free
+        self.free = self.next[slot]
+        self.size += 1
         self.events[slot] = event
-        self._sift_up(hole, time, ticket, slot)
+        self.tickets[slot] = ticket
+        self.next[slot] = END
+        joined = self._join_chain(slot, time)
+        self.times[slot] = time
+        if not joined:
+            self.chains += 1
+            self._sift_up(self.chains - 1, slot)
 
     def is_empty(self) -> bool:
         return not (self.size or self.woken)
@@ -64,26 +81,23 @@ class EventQueue:
     def next_time(self) -> float:
         if self.woken:
             return self.now
-        return self.times[0] if self.size else inf
+        return self.times[self.heap[0]] if self.size else inf
 
     def pop(self) -> Event:
         """Take the earliest event, and move `now` to its time."""
-        slot = self.slots[0]
+        slot = self.heap[0]
         event = self.events[slot]
+        self.now = self.times[slot]
+        following = self.next[slot]
+        if following == END:
+            self.chains -= 1
+            following = self.heap[self.chains]
+        self._sift_down(following)
+        self.size -= 1
         self.events[slot] = None
-        self.now = self.times[0]
-        self.size = last = self.size - 1
-        # The last entry nearly always belongs at the bottom, so sink the hole first.
-        hole, child = 0, 1
-        while child < last:
-            if child + 1 < last and self._precedes(
-                self.times[child + 1], self.tickets[child + 1], child
-            ):
-                child += 1
-            self._move(child, hole)
-            hole, child = child, 2 * child + 1
-        self._sift_up(hole, self.times[last], self.tickets[last], self.slots[last])
-        self.slots[last] = slot
+        self.times[slot] = NEVER
+        self.next[slot] = self.free
+        self.free = slot
         assert event is not None
         return event
 
@@ -100,29 +114,53 @@ class EventQueue:
             most -= 1
 
     def clear(self) -> None:
-        self.events[:] = [None] * len(self.events)
         self.woken.clear()
-        self.size = 0
+        now = self.now
+        while self.size:
+            self.pop()
+        self.now = now
 
-    def _sift_up(self, hole: int, time: float, ticket: int, slot: int) -> None:
-        while hole and self._precedes(time, ticket, (hole - 1) >> 1):
-            self._move((hole - 1) >> 1, hole)
+    def _join_chain(self, slot: int, time: float) -> bool:
+        for at in range(RECENT_CHAINS):
+            last = self.recent[at]
+            if (
+                self.times[last] == time
+                and self.next[last] == END
+                and self.tickets[last] < self.tickets[slot]
+            ):
+                self.next[last] = self.recent[at] = slot
+                return True
+        self.recent[self.oldest_recent] = slot
+        self.oldest_recent = (self.oldest_recent + 1) % RECENT_CHAINS
+        return False
+
+    def _sift_up(self, hole: int, slot: int) -> None:
+        while hole and self._precedes(slot, self.heap[(hole - 1) >> 1]):
+            self.heap[hole] = self.heap[(hole - 1) >> 1]
             hole = (hole - 1) >> 1
-        self.times[hole] = time
-        self.tickets[hole] = ticket
-        self.slots[hole] = slot
+        self.heap[hole] = slot
 
-    def _precedes(self, time: float, ticket: int, at: int) -> bool:
-        return time < self.times[at] or (time == self.times[at] and ticket < self.tickets[at])
+    def _sift_down(self, slot: int) -> None:
+        hole, child = 0, 1
+        while child < self.chains:
+            if child + 1 < self.chains and self._precedes(self.heap[child + 1], self.heap[child]):
+                child += 1
+            if not self._precedes(self.heap[child], slot):
+                break
+            self.heap[hole] = self.heap[child]
+            hole, child = child, 2 * child + 1
+        self.heap[hole] = slot
 
-    def _move(self, source: int, target: int) -> None:
-        self.times[target] = self.times[source]
-        self.tickets[target] = self.tickets[source]
-        self.slots[target] = self.slots[source]
+    def _precedes(self, one: int, other: int) -> bool:
+        if self.times[one] != self.times[other]:
+            return self.times[one] < self.times[other]
+        return self.tickets[one] < self.tickets[other]
 
     def _grow(self, capacity: int) -> None:
-        used = len(self.events)
+        self.free = used = len(self.events)
+        zeros = bytes(8 * (capacity - used))
         self.events += [None] * (capacity - used)
-        self.times = array("d", bytes(self.times) + bytes(8 * (capacity - used)))
-        self.tickets = array("q", bytes(self.tickets) + bytes(8 * (capacity - used)))
-        self.slots = array("q", bytes(self.slots)) + array("q", range(used, capacity))
+        self.heap = array("q", bytes(self.heap) + zeros)
+        self.tickets = array("q", bytes(self.tickets) + zeros)
+        self.times = array("d", bytes(self.times)) + array("d", [NEVER]) * (capacity - used)
+        self.next = array("q", bytes(self.next)) + array("q", [*range(used + 1, capacity), END])

@@ -9,15 +9,17 @@ cdef Py_ssize_t LONGEST_SCAN
 
 @cython.final
 cdef class Line:
-    cdef list items
-    cdef Py_ssize_t head, tail
+    cdef Envelope head, tail
     cdef object backlog
 
     cpdef void append(self, Envelope envelope)
-    @cython.locals(at=Py_ssize_t, envelope=Envelope)
+    @cython.locals(_=Py_ssize_t, previous=Envelope, envelope=Envelope)
     cpdef Envelope find(self, long long context, int source, long long tag, bint remove)
     cpdef bint discard(self, Envelope envelope)
-    cdef void _remove_at(self, Py_ssize_t at)
+    @cython.locals(envelope=Envelope)
+    cpdef list contents(self)
+    cdef void _remove(self, Envelope envelope, Envelope previous)
+    cdef void _unlink(self)
     cdef object _index(self)
 
 

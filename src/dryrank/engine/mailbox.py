@@ -1,4 +1,3 @@
-# cython: boundscheck=False, wraparound=False
 """MPI's matching rules: the oldest receive takes the oldest message that fits it."""
 
 from dryrank.engine.actors import Process
@@ -16,37 +15,35 @@ class Line:
     """
 
     def __init__(self) -> None:
-        self.items: list[Envelope | None] = []
-        self.head = 0
-        self.tail = 0
+        self.head: Envelope | None = None
+        self.tail: Envelope | None = None
         self.backlog: Backlog | None = None
+
+    def __del__(self) -> None:
+        self._unlink()  # or a long line would free itself by recursion
 
     def append(self, envelope: Envelope) -> None:
         if self.backlog is not None:
             self.backlog.add(envelope)
             return
-        if self.tail == len(self.items):
-            if 2 * self.head > self.tail:
-                del self.items[: self.head]
-                self.tail -= self.head
-                self.head = 0
-            self.items.append(envelope)
+        if self.tail is None:
+            self.head = envelope
         else:
-            self.items[self.tail] = envelope
-        self.tail += 1
+            self.tail.next = envelope
+        self.tail = envelope
 
     def find(self, context: int, source: int, tag: int, remove: bool) -> Envelope | None:
         """The oldest envelope that matches."""
         if self.backlog is None:
-            for at in range(self.head, min(self.tail, self.head + LONGEST_SCAN)):
-                envelope = self.items[at]
-                assert envelope is not None
+            previous, envelope = None, self.head
+            for _ in range(LONGEST_SCAN):
+                if envelope is None:
+                    return None
                 if envelope.matches(context, source, tag):
                     if remove:
-                        self._remove_at(at)
+                        self._remove(envelope, previous)
                     return envelope
-            if self.tail - self.head <= LONGEST_SCAN:
-                return None
+                previous, envelope = envelope, envelope.next
         envelope = self._index().oldest(context, source, tag)
         if remove and envelope is not None:
             self.discard(envelope)
@@ -63,22 +60,29 @@ class Line:
     def contents(self) -> list[Envelope]:
         if self.backlog is not None:
             return list(self.backlog.ages)
-        return [envelope for envelope in self.items if envelope is not None]
+        found, envelope = [], self.head
+        while envelope is not None:
+            found.append(envelope)
+            envelope = envelope.next
+        return found
 
-    def _remove_at(self, at: int) -> None:
-        while at > self.head:
-            self.items[at] = self.items[at - 1]
-            at -= 1
-        self.items[at] = None
-        self.head += 1
-        if self.head == self.tail:
-            self.head = self.tail = 0
+    def _remove(self, envelope: Envelope, previous: Envelope | None) -> None:
+        if previous is None:
+            self.head = envelope.next
+        else:
+            previous.next = envelope.next
+        if envelope is self.tail:
+            self.tail = previous
+        envelope.next = None
+
+    def _unlink(self) -> None:
+        while self.head is not None:
+            self._remove(self.head, None)
 
     def _index(self) -> Backlog:
         if self.backlog is None:
             self.backlog = Backlog(self.contents())
-            self.items = []
-            self.head = self.tail = 0
+            self._unlink()
         return self.backlog
 
 

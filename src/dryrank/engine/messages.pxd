@@ -5,6 +5,7 @@ cdef class Receive
 
 
 cdef class Envelope(Operation):
+    cdef Envelope next
     cdef public int source
     cdef public long long context, tag
     cdef public double posted

@@ -26,6 +26,7 @@ class Envelope(Operation):
         self.tag = tag
         self.posted = 0.0
         self.cancelled = False
+        self.next: Envelope | None = None  # in its mailbox
 
     def matches(self, context: int, source: int, tag: int) -> bool:
         return (

@@ -91,6 +91,7 @@ class Interpreter:
     def _install(self, patches: Patches) -> None:
         patches.enter_context(_in_use)
         patches.callback(self._list_ranks)
+        libraries.pace_collections(patches, self.engine.platform.ranks)
         self.host.install(patches)
         for part in (clocks, threads, randomness, logs, libraries, posix, native, lifetime):
             part.install(patches)

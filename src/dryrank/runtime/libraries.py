@@ -19,6 +19,7 @@ from dryrank.runtime.process import (
     unmeasured,
 )
 
+OBJECTS_PER_RANK = 300
 # A full collection visits every rank's objects, so one by each rank would take quadratic time.
 MOST_RANKS_COLLECTED = 64
 
@@ -142,6 +143,13 @@ def _warn_of_tracemalloc(patches: Patches, tracemalloc: Any) -> None:
         real(*args)
 
     patches.divert(tracemalloc, "start", start)
+
+
+def pace_collections(patches: Patches, ranks: int) -> None:
+    """Every rank has objects in flight, which are no garbage: count more before looking."""
+    young, *older = gc.get_threshold()
+    patches.callback(gc.set_threshold, young, *older)
+    gc.set_threshold(young and min(max(young, OBJECTS_PER_RANK * ranks), 2**31 - 1), *older)
 
 
 def _guard_collector(patches: Patches) -> None:
