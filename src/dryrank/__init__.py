@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from dryrank.version import __version__
 
 if TYPE_CHECKING:
+    from dryrank.api.check import Check, check
     from dryrank.api.compute import compute
     from dryrank.api.graph import graph
     from dryrank.api.machine import Machine
@@ -13,13 +14,26 @@ if TYPE_CHECKING:
     from dryrank.api.run import Run, run
     from dryrank.errors import InputError
 
-__all__ = ["InputError", "Machine", "Run", "__version__", "compute", "graph", "mapping", "run"]
+__all__ = [
+    "Check",
+    "InputError",
+    "Machine",
+    "Run",
+    "__version__",
+    "check",
+    "compute",
+    "graph",
+    "mapping",
+    "run",
+]
 
 # A name loads when it is first used, so a program under real MPI pays nothing for the import.
 _HOMES = {
+    "Check": "dryrank.api.check",
     "InputError": "dryrank.errors",
     "Machine": "dryrank.api.machine",
     "Run": "dryrank.api.run",
+    "check": "dryrank.api.check",
     "compute": "dryrank.api.compute",
     "graph": "dryrank.api.graph",
     "mapping": "dryrank.api.mapping",

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from ranks import launch_ranks, run_ranks, with_world
+from ranks import run_ranks, with_world
 
 import dryrank
-from dryrank.engine.chooser import Chooser
 
 TS, TH, TW = 1e-6, 5e-6, 1e-9
 TIMED = {"ts": "1us", "th": "5us", "tw": "1ns"}
@@ -132,14 +131,6 @@ def hold_a_lock(kinds):
 )
 def test_locks_are_granted_in_order_and_shared_where_they_can_be(kinds, granted):
     assert run_ranks(hold_a_lock(kinds), len(kinds)).results == granted
-
-
-def test_the_chooser_picks_among_the_ranks_that_wait_for_a_lock():
-    class Latest(Chooser):
-        def pick(self, kind, process, options):
-            return len(options) - 1
-
-    assert launch_ranks(hold_a_lock("xxxx"), 4, chooser=Latest()).results == [0, 3, 2, 1]
 
 
 @pytest.mark.parametrize("keys", [TIMED, FREE])

@@ -167,8 +167,8 @@ def test_a_polling_loop_ends_when_the_message_arrives():
 
 
 class Last(Chooser):
-    def pick(self, kind, process, options):
-        return len(options) - 1
+    def reported(self, task, operations, over, several):
+        return over[-1:]
 
 
 @pytest.mark.parametrize(("chooser", "order"), [(None, [2, 1, 0]), (Last(), [0, 1, 2])])

@@ -12,6 +12,7 @@ from dryrank.engine.result import Result
 from dryrank.errors import InputError, unknown
 from dryrank.faults.postmortem import examine
 from dryrank.formats.files import FilePath
+from dryrank.machine.platform import Platform
 from dryrank.machine.resolve import check_ranks
 from dryrank.mpi.launch import Interrupted, launch
 from dryrank.report.document import Document, Showable
@@ -59,12 +60,7 @@ def simulate(
 ) -> Run:
     """Run programs in one COMM_WORLD. `command` is the command line that repeats the run."""
     factor = compute_factor(compute)
-    if not hasattr(seed, "__index__"):
-        raise InputError(f"the seed must be a whole number, not {seed!r}")
-    for ranks, _ in programs:
-        check_ranks(ranks)
-    programs = [(int(ranks), program) for ranks, program in programs]
-    platform = machine.resolve(sum(ranks for ranks, _ in programs), int(seed))
+    programs, platform = place(programs, machine, seed)
     title = command or "dryrank.run"
     try:
         result = launch(
@@ -77,6 +73,18 @@ def simulate(
         result.findings[0] = replace(result.findings[0], replay=command)
     result.exit_status = exit_status(result)
     return Run(**vars(result), _title=title, _machine_summary=platform.summary)
+
+
+def place(
+    programs: Sequence[tuple[int, Program]], machine: Machine, seed: int
+) -> tuple[list[tuple[int, Program]], Platform]:
+    """Check the numbers of ranks, and size the machine to fit them."""
+    if not hasattr(seed, "__index__"):
+        raise InputError(f"the seed must be a whole number, not {seed!r}")
+    for ranks, _ in programs:
+        check_ranks(ranks)
+    checked = [(int(ranks), program) for ranks, program in programs]
+    return checked, machine.resolve(sum(ranks for ranks, _ in checked), int(seed))
 
 
 def exit_status(result: Result, strict: bool = False) -> int:

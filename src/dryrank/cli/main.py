@@ -14,6 +14,7 @@ from dryrank.version import __version__
 # `dryrank.cli.NAME` exports `command`. The summaries stand here so that --help imports none.
 COMMANDS = {
     "run": "Run an mpi4py program on a simulated machine; predict its time.",
+    "check": "Find deadlocks, races and misuse in an mpi4py program.",
     "replay": "Run a GOAL schedule or a SimGrid trace on a simulated machine.",
     "calibrate": "Fit a machine to benchmark output.",
     "machines": "List the preset machines, or print one as TOML.",

@@ -71,14 +71,15 @@ def command_line(
     settings: Mapping[str, str],
     compute: str,
     seed: int,
+    usual_compute: str = "measured",
 ) -> str:
     """The command that repeats a run, quoted for a shell."""
-    words = ["dryrank", command, "-n", str(programs[0].ranks)]
+    words = ["dryrank", *command.split(), "-n", str(programs[0].ranks)]
     if machine != "cluster":
         words += ["--machine", machine]
     for key, value in settings.items():
         words += ["--set", f"{key}={value}"]
-    if compute != "measured":
+    if compute != usual_compute:
         words += ["--compute", compute]
     words += ["--seed", str(seed), *programs[0].words()]
     for part in programs[1:]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dryrank.engine.actors import Process
+from dryrank.engine.actors import Actor, Operation, Process
 from dryrank.engine.mailbox import Mailbox
 from dryrank.engine.messages import Message
 
@@ -22,10 +22,23 @@ class Chooser:
         """Whether every rank stays in this collective until all have entered it."""
         return False
 
-    def pick(self, kind: str, process: Process, options: Sequence[object]) -> int:
-        """The index of one of several options, such as finished requests or ranks that want a
-        lock. They come in the machine's order, earliest first."""
-        return 0
+    # The running task asks the next four, and may be held up in them.
+
+    def before_poll(self, task: Actor) -> None:
+        """A test or a non-blocking probe is about to look."""
+
+    def overlooks(self, task: Actor, found: Sequence[Operation]) -> bool:
+        """Whether a poll fails although what it asks about has happened."""
+        return False
+
+    def reported(
+        self, task: Actor, operations: Sequence[Operation], over: list[int], several: bool
+    ) -> list[int]:
+        """Which operations a wait for any, or for `several`, returns. `over` is earliest first."""
+        return sorted(over) if several else over[:1]
+
+    def before_contest(self, task: Actor, prize: object, exclusive: bool) -> None:
+        """The task is about to ask for something, such as a lock, that goes to the first comer."""
 
     def unblock(self) -> bool:
         """Nothing more can happen: make a choice that was put off, and say if there was one."""

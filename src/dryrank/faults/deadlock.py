@@ -9,9 +9,13 @@ from dryrank.engine.messages import STANDARD
 from dryrank.engine.result import Finding
 from dryrank.faults.near_misses import misdirected, near_miss, unreceived
 from dryrank.faults.waits import Wait, by_place, waits_of
+from dryrank.mpi.collective.meeting import Attendance
 from dryrank.mpi.p2p.transfer import Receiving, Sending
 
 LONGEST_CYCLE_SHOWN = 6
+UNSAFE = "unsafe-buffering"
+EXCHANGE = "use comm.Sendrecv, or post comm.Irecv before sending"
+SEND_LATER = "use comm.Isend, and wait for it later"
 
 
 class Diagnosis(NamedTuple):
@@ -23,18 +27,63 @@ class Diagnosis(NamedTuple):
 
 def deadlock(engine: Engine) -> Finding:
     """The finding for an engine that has tasks left and no events; linear in the ranks."""
+    blocked = _blocked(engine)
+    culprits, is_cycle = _follow(blocked)
+    diagnosis = _cycle(culprits, engine) if is_cycle else _dead_end(culprits[0], blocked, engine)
+    lead = f"deadlock at {wording.duration(engine.result().time)}"
+    return _finding(lead, diagnosis, culprits, blocked, engine)
+
+
+def unsafe_buffering(engine: Engine) -> Finding:
+    """Likewise, where no send has been buffered and every collective has synchronised."""
+    blocked = _blocked(engine)
+    culprits, is_cycle = _follow(blocked)
+    what = (
+        _cycle_words(culprits)
+        if is_cycle
+        else f"rank {culprits[0].rank} waits {culprits[0].words()}"
+    )
+    # Where a rank waits for any source, the send that matters may be off the path followed.
+    suspects = culprits if is_cycle else [wait for waits in blocked.values() for wait in waits]
+    sends = [wait for wait in suspects if isinstance(wait.operation, Sending)]
+    if not sends and (calls := [w for w in suspects if isinstance(w.operation, Attendance)]):
+        lead = "deadlock if collectives synchronise"
+        why = (
+            "MPI may keep each rank in a collective call until all have entered it. This program "
+            "ends only if some rank may leave early."
+        )
+        cure = "make the calls in the same order on all ranks, or use the non-blocking collective"
+        return _finding(lead, Diagnosis(what, why, cure, UNSAFE), calls + culprits, blocked, engine)
+    why = (
+        "MPI may make a send wait for its receive, and does so above an eager limit "
+        f"({wording.size(engine.platform.eager_limit)} on this machine). This program ends only "
+        "while its messages are buffered."
+    )
+    cure = EXCHANGE if is_cycle and len(sends) == len(culprits) else SEND_LATER
+    lead = "deadlock unless sends are buffered"
+    return _finding(lead, Diagnosis(what, why, cure, UNSAFE), sends + culprits, blocked, engine)
+
+
+def _blocked(engine: Engine) -> dict[int, list[Wait]]:
     blocked: dict[int, list[Wait]] = {}
     for task in engine.tasks:
         blocked.setdefault(task.owner.rank, []).extend(waits_of(task))
-    culprits, is_cycle = _follow(blocked)
-    diagnosis = _cycle(culprits, engine) if is_cycle else _dead_end(culprits[0], blocked, engine)
+    return blocked
+
+
+def _finding(
+    lead: str,
+    diagnosis: Diagnosis,
+    culprits: Sequence[Wait],
+    blocked: Mapping[int, list[Wait]],
+    engine: Engine,
+) -> Finding:
     everyone = [wait for rank in sorted(blocked) for wait in blocked[rank]]
     remarks = by_place([*culprits, *everyone], len(engine.processes))
-    time = engine.result().time
     return Finding(
         kind=diagnosis.kind,
         severity="error",
-        message=f"deadlock at {wording.duration(time)}: {diagnosis.what}",
+        message=f"{lead}: {diagnosis.what}",
         ranks=sorted(blocked),
         places=list(remarks),
         remarks=list(remarks.values()),
@@ -66,19 +115,21 @@ def _follow(blocked: Mapping[int, list[Wait]]) -> tuple[list[Wait], bool]:
     return cycle[first:] + cycle[:first], True
 
 
-def _cycle(cycle: Sequence[Wait], engine: Engine) -> Diagnosis:
+def _cycle_words(cycle: Sequence[Wait]) -> str:
     ranks = [wait.rank for wait in cycle]
     shown = ranks if len(ranks) <= LONGEST_CYCLE_SHOWN else [*ranks[:2], "…", ranks[-1]]
     arrows = " → ".join(map(str, [*shown, ranks[0]]))
-    what = f"{wording.ranks(ranks)} wait in a cycle, {arrows}"
     if len(cycle) == 1:
-        what = f"rank {ranks[0]} waits for itself"
+        return f"rank {ranks[0]} waits for itself"
+    return f"{wording.ranks(ranks)} wait in a cycle, {arrows}"
 
+
+def _cycle(cycle: Sequence[Wait], engine: Engine) -> Diagnosis:
+    what = _cycle_words(cycle)
     for wait in cycle:
         if miss := near_miss(wait, engine.processes):
             return Diagnosis(what, *miss)
     sends = [wait.operation for wait in cycle if isinstance(wait.operation, Sending)]
-    exchange = "use comm.Sendrecv, or post comm.Irecv before sending"
     if sizes := [send.size for send in sends if send.mode == STANDARD]:
         limit = engine.platform.eager_limit
         subject = "Each message" if len(sizes) > 1 else "The message"
@@ -90,11 +141,11 @@ def _cycle(cycle: Sequence[Wait], engine: Engine) -> Diagnosis:
             else "MPI need not buffer a send, and then it waits for a receive that no rank has "
             "reached."
         )
-        cure = exchange if len(sends) == len(cycle) else "use comm.Isend, and wait for it later"
-        return Diagnosis(what, reason, cure, "unsafe-buffering")
+        cure = EXCHANGE if len(sends) == len(cycle) else SEND_LATER
+        return Diagnosis(what, reason, cure, UNSAFE)
     if len(sends) == len(cycle):
         reason = "Each of these sends waits for its receive, and no rank has reached one."
-        return Diagnosis(what, reason, exchange)
+        return Diagnosis(what, reason, EXCHANGE)
     if all(isinstance(wait.operation, Receiving) for wait in cycle):
         reason = "Each rank waits to receive before it sends, so none of the messages is sent."
         return Diagnosis(what, reason, "use comm.Sendrecv, or let one of the ranks send first")

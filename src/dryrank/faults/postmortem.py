@@ -8,6 +8,10 @@ from dryrank.mpi.state import Universe
 
 
 def examine(universe: Universe) -> list[Finding]:
+    return failures_of(universe) or unmatched_messages(universe.processes)
+
+
+def failures_of(universe: Universe) -> list[Finding]:
     """The root cause comes first, and what merely follows from it is left out."""
     engine = universe.engine
     findings = failures.exceptions(engine)
@@ -18,6 +22,4 @@ def examine(universe: Universe) -> list[Finding]:
         findings.insert(0 if is_first else len(findings), failures.aborted(abort))
     if universe.interrupted:
         findings.append(failures.interrupted(engine))
-    if findings:
-        return findings
-    return [deadlock(engine)] if engine.tasks else unmatched_messages(engine.processes)
+    return [deadlock(engine)] if engine.tasks and not findings else findings

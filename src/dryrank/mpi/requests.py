@@ -168,38 +168,40 @@ define(Request, "REQUEST_NULL", None)
 
 def have_completed(task: Task, operations: list[Operation], needed: int) -> list[int]:
     """Poll: return the indices of those that are over, earliest first, unless they are too few."""
+    chooser = task.engine.chooser
+    chooser.before_poll(task)
     task.sync()
     over = [index for index, each in enumerate(operations) if task.has_completed(each)]
     if len(over) < needed:
         polling.failed(task, operations)
         return []
+    if chooser.overlooks(task, [operations[index] for index in over]):
+        return []
     return sorted(over, key=lambda index: operations[index].time)
 
 
-def _over(task: Task, activities: list[Any], block: bool) -> list[int] | None:
-    """The indices of the activities that are over, or None if none is under way."""
+def _over(task: Task, activities: list[Any], block: bool, several: bool) -> list[int] | None:
+    """The indices of the activities to report as over, or None if none is under way."""
     indices = [index for index, activity in enumerate(activities) if activity is not None]
     if not indices:
         return None
     operations = [activities[index].operation for index in indices]
     over = task.wait_any(operations) if block else have_completed(task, operations, 1)
+    if over and len(operations) > 1:
+        over = task.engine.chooser.reported(task, operations, over, several)
     return [indices[position] for position in over]
-
-
-def _choose(task: Task, options: Sequence[Any]) -> int:
-    return task.engine.chooser.pick(task.doing, task.owner, options) if len(options) > 1 else 0
 
 
 def _any(
     requests: Requests, status: Status | None, block: bool = False, keep: bool = False
 ) -> tuple[int, bool, Any]:
     task, activities = running(), activities_of(requests)
-    over = _over(task, activities, block)
+    over = _over(task, activities, block, several=False)
     if over is None:
         empty_status(status)
     if not over:
         return c.UNDEFINED, over is None, None
-    index = over[_choose(task, [activities[index].operation for index in over])]
+    index = over[0]
     activity = activities[index]
     task.wait(activity.operation)
     if keep:
@@ -213,12 +215,9 @@ def _some(
     requests: Requests, statuses: Statuses, block: bool = False, keep: bool = False
 ) -> tuple[list[int] | None, list[Any] | None]:
     task, activities = running(), activities_of(requests)
-    over = _over(task, activities, block)
-    if over is None:
+    indices = _over(task, activities, block, several=True)
+    if indices is None:
         return None, None
-    # MPI may report all that are over, as the machine does, or just one of them.
-    subsets = [sorted(over), *([index] for index in over if len(over) > 1)]
-    indices = subsets[_choose(task, subsets)]
     chosen = [activities[index] for index in indices]
     wait_all([requests[index] for index in indices], chosen, statuses, keep)
     return indices, chosen

@@ -12,7 +12,7 @@ MOST_PLACES = 8
 LONGEST_CODE = 72
 
 
-def notice(finding: Finding) -> Notice:
+def notice(finding: Finding, names_kind: bool = False) -> Notice:
     body: list[Block] = []
     if finding.traceback:
         body.append(Code(finding.traceback.rstrip()))
@@ -20,6 +20,8 @@ def notice(finding: Finding) -> Notice:
         body.append(source(finding))
     body += (Text(paragraph) for paragraph in finding.why.split("\n\n") if paragraph)
     lead = "" if finding.severity == "error" else f"{finding.severity}: "
+    if names_kind and not finding.message.startswith(finding.kind):
+        lead += f"{finding.kind}: "
     return Notice(finding.severity, lead + finding.message, body, finding.cure, finding.replay)
 
 

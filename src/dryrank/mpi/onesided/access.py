@@ -57,6 +57,9 @@ class Access(Errand):
 
     def start(self, task: Task) -> Operation:
         """Return what completes when the origin's buffers are its own again."""
+        if self.result is not None and (self.op is not None or self.compare is not None):
+            prize = (self.port.window, self.rank, self.target.offset)
+            task.engine.chooser.before_contest(task, prize, self.origin is not None)
         self.lane.unfinished.add()
         self.lane.busy.add()
         fetches = self.result is not None

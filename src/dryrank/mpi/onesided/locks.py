@@ -7,7 +7,6 @@ however many ranks there are.
 from collections import defaultdict, deque
 from itertools import count
 
-from dryrank.engine.chooser import Chooser
 from dryrank.mpi.onesided.transport import Errand, Lane
 
 EVERY_RANK = -1  # the target of Lock_all
@@ -58,8 +57,7 @@ class Release(Errand):
 
 
 class Locks:
-    def __init__(self, chooser: Chooser) -> None:
-        self.chooser = chooser
+    def __init__(self) -> None:
         self.tickets = count()
         # By target. The dictionaries of claims are ordered sets.
         self.held: dict[int, dict[Claim, None]] = defaultdict(dict)
@@ -88,11 +86,7 @@ class Locks:
     def _grant(self, target: int, now: float, release: Release | None) -> None:
         queue = self.queues[target]
         while queue and self._is_free_for(queue[0]):
-            claim = queue[0]
-            if len(queue) > 1 and target != EVERY_RANK:
-                chosen = queue[self.chooser.pick("lock", claim.lane.target, queue)]
-                claim = chosen if self._is_free_for(chosen) else claim
-            queue.remove(claim)
+            claim = queue.popleft()
             self.exclusive_waiters.pop(claim, None)
             self.exclusive_holders += claim.exclusive
             self.held[target][claim] = None

@@ -172,7 +172,9 @@ class Port:
         self._leave_fence(name)
         if self.rank in ranks:
             self.share_memory()
-        with self._observed(Synchronisation(name, ranks, assertion, exclusive)) as task:
+        task = running()
+        task.engine.chooser.before_contest(task, (self.window.locks, ranks[0]), exclusive)
+        with self._observed(Synchronisation(name, ranks, assertion, exclusive)):
             claim = Claim(self.lane(ranks[0]), self.window.locks, target, exclusive)
             self.locked[target] = claim
             if not assertion & c.MODE_NOCHECK:

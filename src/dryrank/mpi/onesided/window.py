@@ -99,7 +99,7 @@ class Window:
         self.flavor = flavor
         self.exposures = exposures
         self.processes = [run.processes[number] for number in context.members]
-        self.locks = Locks(run.engine.chooser)
+        self.locks = Locks()
         self.signals: dict[
             tuple[str, int, int, int], Operation
         ] = {}  # those that only one end has met

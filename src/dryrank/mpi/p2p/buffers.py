@@ -195,9 +195,11 @@ def _post_both(
     message = new_send(task, end, outgoing, None, dest, sendtag, STANDARD)
     receive: Receiving = new_receive(task, end, incoming, source, recvtag, TAKE)
     if outgoing.obj is incoming.obj:
-        detach(message)
-    post_receive(task, receive)
-    post_send(task, message)
+        detach(post_send(task, message))
+        post_receive(task, receive)
+    else:
+        post_receive(task, receive)
+        post_send(task, message)
     return [message, receive]
 
 

@@ -47,9 +47,13 @@ def _probe(
     task = running()
     probe = new_receive(task, endpoint(expect(comm, CommBase)), None, source, tag, kind)
     if not block and source != c.PROC_NULL:
+        chooser = task.engine.chooser
+        chooser.before_poll(task)
         task.sync()
-        if task.owner.mailbox.peek(probe.context, probe.source, probe.tag) is None:
+        message = task.owner.mailbox.peek(probe.context, probe.source, probe.tag)
+        if message is None:
             polling.failed(task)
+        if message is None or chooser.overlooks(task, [message]):
             return None
     task.wait(post_receive(task, probe))
     conclude(probe, status)

@@ -1,0 +1,96 @@
+"""`dryrank.check`: look for faults in a program, under many schedules."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from dryrank.api.machine import Machine
+from dryrank.api.run import as_program, compute_factor, exit_status, place
+from dryrank.engine.engine import Engine
+from dryrank.engine.result import Result
+from dryrank.errors import InputError
+from dryrank.faults.execution import Subject
+from dryrank.faults.exploration.schedule import Schedule
+from dryrank.faults.search import Budget, search
+from dryrank.formats.files import FilePath
+from dryrank.report.check import check_document
+from dryrank.report.document import Document, Showable
+from dryrank.runtime.program import Program
+
+
+@dataclass(kw_only=True, repr=False)
+class Check(Result, Showable):
+    """The findings of all executions, and the figures of the one that shows the first finding."""
+
+    executions: int
+    complete: bool
+    _title: str
+
+    def _document(self) -> Document:
+        return check_document(self, self._title, self.executions, self.complete)
+
+    def __repr__(self) -> str:
+        return f"<checked on {self.ranks} ranks: {[finding.kind for finding in self.findings]}>"
+
+
+def check(
+    program: Callable[..., object] | FilePath,
+    ranks: int,
+    *,
+    machine: Machine | FilePath = "cluster",
+    compute: str | float = "off",
+    seed: int = 0,
+    args: Sequence[object] = (),
+    executions: int | None = None,
+    schedule: str | None = None,
+) -> Check:
+    """Find deadlocks, races and misuse in a function or a script. See the result's `findings`."""
+    return examine(
+        [(ranks, as_program(program, args))],
+        Machine(machine),
+        compute=compute,
+        seed=seed,
+        executions=executions,
+        schedule=schedule,
+        command=lambda name: f"dryrank.check(..., schedule={name!r})" if name else "dryrank.check",
+    )
+
+
+def examine(
+    programs: Sequence[tuple[int, Program]],
+    machine: Machine,
+    *,
+    compute: str | float,
+    seed: int,
+    executions: int | None,
+    schedule: str | None,
+    command: Callable[[str], str],
+    progress: Callable[[Engine], None] | None = None,
+) -> Check:
+    """`command` says how to replay a schedule, and given none how to repeat the check."""
+    factor = compute_factor(compute)
+    if executions is not None and not (hasattr(executions, "__index__") and executions > 0):
+        raise InputError(f"executions must be a whole number from 1 up, not {executions!r}")
+    budget = Budget() if executions is None else Budget(executions, math.inf)
+    first = None if schedule is None else Schedule.parse(schedule)
+    subject = Subject(*place(programs, machine, seed), factor, int(seed))
+
+    verdict = search(subject, budget, first, progress)
+
+    findings = [
+        replace(finding, replay=command(str(execution.schedule)))
+        if finding.severity == "error"
+        else finding
+        for finding, execution in verdict.sightings
+    ]
+    shown = verdict.sightings[0].execution if findings else verdict.first
+    result = replace(shown.result, findings=findings)
+    if findings and findings[0].kind == "unsafe-buffering":
+        result.outcome = "deadlock"  # the execution went on only because the checker let it
+    result.exit_status = exit_status(result)
+    return Check(
+        **vars(result),
+        executions=verdict.executions,
+        complete=verdict.is_complete,
+        _title=command(""),
+    )

@@ -1,0 +1,95 @@
+"""`dryrank check`."""
+
+from contextlib import nullcontext
+
+import click
+
+from dryrank.cli import options, programs
+
+
+@click.command(context_settings=programs.CONTEXT)
+@programs.ranks_option
+@programs.program_arguments
+@click.option(
+    "--executions",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Try up to N schedules.  [default: 200, or fewer after 10 s]",
+)
+@click.option("--schedule", metavar="S", help="Replay the execution that a finding names.")
+@options.machine_options
+@click.option(
+    "--compute",
+    metavar="C",
+    default="off",
+    show_default=True,
+    help="The time between MPI calls: off, measured, or a number that multiplies it.",
+)
+@options.seed_option
+@click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
+@options.output_options
+@click.option(
+    "--sarif",
+    "sarif_path",
+    metavar="F",
+    callback=options.writable,
+    help="Write the findings as SARIF, for code scanners and editors.",
+)
+def command(
+    ranks: int | None,
+    is_module: bool,
+    words: tuple[str, ...],
+    executions: int | None,
+    schedule: str | None,
+    machine: str,
+    settings: dict[str, str],
+    compute: str,
+    seed: int,
+    strict: bool,
+    json_path: str | None,
+    report_path: str | None,
+    sarif_path: str | None,
+) -> None:
+    """Find deadlocks, races and misuse in an mpi4py program.
+
+    The program is executed many times, under the schedules that MPI allows. Its output is shown
+    once, and its files are left as the first execution wrote them. Options end at PROGRAM.
+
+    \b
+      dryrank check -n 4 app.py --its-own-option
+      dryrank check -n 3 --executions 5000 --sarif findings.sarif app.py
+    """
+    parts = programs.parts(ranks, is_module, words)
+
+    from dryrank.api.check import examine
+    from dryrank.api.machine import Machine
+    from dryrank.api.run import exit_status
+    from dryrank.cli import console
+    from dryrank.formats import sarif
+    from dryrank.formats.run_json import run_fields
+    from dryrank.runtime.program import Module, Script
+
+    def command_line(schedule: str) -> str:
+        name = f"check --schedule {schedule}" if schedule else "check"
+        return programs.command_line(name, parts, machine, settings, compute, seed, "off")
+
+    moved = any(map(options.takes_standard_output, (json_path, report_path, sarif_path)))
+    with console.output_on_standard_error() if moved else nullcontext():
+        check = examine(
+            [(p.ranks, (Module if p.is_module else Script)(p.name, p.args)) for p in parts],
+            Machine(machine, **settings),
+            compute=compute,
+            seed=seed,
+            executions=executions,
+            schedule=schedule,
+            command=command_line,
+            progress=console.Progress(),
+        )
+    if console.ended_by_closed_pipe(check):
+        raise BrokenPipeError
+    check.exit_status = exit_status(check, strict)
+    if sarif_path is not None:
+        options.write(sarif_path, sarif.dumps(check.findings))
+    fields = {**run_fields(check), "executions": check.executions, "complete": check.complete}
+    options.emit(check._document(), fields, json_path, report_path, err=True)
+    raise click.exceptions.Exit(check.exit_status)

@@ -1,0 +1,128 @@
+"""The two ends of a transfer must agree on its types, and the data must fit.
+
+Collective calls compare their arguments themselves, in every run.
+"""
+
+import pickle
+
+from dryrank import wording
+from dryrank.engine.actors import Actor
+from dryrank.engine.messages import TAKE, Message, Receive
+from dryrank.engine.result import Finding
+from dryrank.engine.task import Task
+from dryrank.faults.inspector import Inspector, Ledger
+from dryrank.faults.origins import Origin, origin_of
+from dryrank.mpi.datatypes.basic import BASICS, Basic
+from dryrank.mpi.datatypes.signature import Signature
+from dryrank.mpi.onesided.access import Access
+from dryrank.mpi.p2p.transfer import Receiving, Sending
+from dryrank.runtime.places import user_line
+
+NO_CONVERSION = "MPI moves bytes and converts nothing, so these are read as the wrong type."
+SAME_TYPES = "give both arrays the same dtype, or name the same datatype at both ends"
+SAME_CASE = "pair send with recv, and Send with Recv"
+
+_NAMED = {basic.name: basic for basic in BASICS}
+_BYTE, _PACKED = _NAMED["BYTE"], _NAMED["PACKED"]
+_BY_LAYOUT = {basic.typestr: basic for basic in BASICS} | {"u1": _BYTE, "S1": _BYTE}
+
+
+class Agreement(Inspector):
+    def __init__(self) -> None:
+        self.ledger = Ledger()
+
+    def findings(self) -> list[Finding]:
+        return self.ledger.findings()
+
+    def sending(self, actor: Actor, message: Message) -> None:
+        if isinstance(message, Sending):
+            origin_of(message)
+
+    def receiving(self, actor: Actor, receive: Receive) -> None:
+        if isinstance(receive, Receiving):
+            origin_of(receive)
+
+    def matched(self, message: Message, receive: Receive) -> None:
+        if not (isinstance(message, Sending) and isinstance(receive, Receiving)):
+            return
+        if receive.kind != TAKE or not message.size:
+            return
+        sent, expected = origin_of(message), origin_of(receive)
+        if sent.typemap is not expected.typemap and (fault := _type_fault(message, receive)):
+            self._report("type-mismatch", message, receive, _words(sent), _words(expected), *fault)
+        elif message.size > receive.capacity:
+            size, room = wording.size(message.size), wording.size(receive.capacity)
+            if expected.typemap is None:
+                why = "irecv sets its memory aside before it knows the size: 32 KiB, unless told."
+                cure = "use recv, or give irecv a larger buffer: comm.irecv(bytearray(n), ...)"
+                size = f"a pickle of {size}"
+            else:
+                why = "A message may be shorter than the buffer that receives it, but not longer."
+                cure = "enlarge the buffer; comm.Probe and Status.Get_count tell the size first"
+                size, room = _words(sent), _words(expected)
+            self._report("truncation", message, receive, size, f"at most {room}", why, cure)
+
+    def access_issued(self, task: Task, access: Access) -> None:
+        for buffer in (access.origin, access.result):
+            if buffer is None or buffer.typemap is access.target.typemap:
+                continue
+            here, there = buffer.signature(), access.target.signature()
+            if not _are_alike(here, there):
+                message = f"{task.doing} has {here} at its origin, but {there} at its target"
+                located = [(user_line(), "")]
+                cure = "name the same basic datatype for the origin and the target"
+                ranks = [task.owner.rank]
+                self.ledger.add("type-mismatch", message, ranks, located, NO_CONVERSION, cure)
+
+    def _report(
+        self,
+        kind: str,
+        message: Sending,
+        receive: Receiving,
+        sent: str,
+        expected: str,
+        why: str,
+        cure: str,
+    ) -> None:
+        sender, receiver = message.owner.rank, receive.owner.rank
+        sends, expects = f"rank {sender} sends {sent}", f"rank {receiver} expects {expected}"
+        located = [(origin_of(receive).place, expects), (origin_of(message).place, sends)]
+        self.ledger.add(kind, f"{sends}, but {expects}", [sender, receiver], located, why, cure)
+
+
+def _type_fault(message: Sending, receive: Receiving) -> tuple[str, str] | None:
+    """The reason and the cure, if the types differ. A program may pickle by hand at one end."""
+    sent, expected = _signature(origin_of(message)), _signature(origin_of(receive))
+    is_alike = _are_alike(sent, expected)
+    if message.pickled and not is_alike:
+        return (
+            "A lower-case send pickles its object, and Recv takes the pickle for data.",
+            SAME_CASE,
+        )
+    if receive.pickled:
+        data = message.data if message.buffer is None else message.buffer.view()
+        if not is_alike or bytes(data[-1:]) != pickle.STOP:
+            return "Send passes bare data, and a lower-case recv tries to unpickle it.", SAME_CASE
+    return None if is_alike else (NO_CONVERSION, SAME_TYPES)
+
+
+def _signature(origin: Origin) -> Signature:
+    if origin.typemap is None:
+        return Signature(((_BYTE, 1),), 1)
+    return origin.typemap.signature(origin.count)
+
+
+def _words(origin: Origin) -> str:
+    return "a pickle" if origin.typemap is None else str(_signature(origin))
+
+
+def _are_alike(one: Signature, other: Signature) -> bool:
+    """Names for one layout, such as LONG and INT64_T, count as the same type."""
+    return one.accepts(other) or _by_layout(one).accepts(_by_layout(other))
+
+
+def _by_layout(signature: Signature) -> Signature:
+    def plain(basic: Basic) -> Basic:
+        return basic if basic is _PACKED else _BY_LAYOUT[basic.typestr]
+
+    return signature._replace(runs=tuple((plain(basic), n) for basic, n in signature.runs))

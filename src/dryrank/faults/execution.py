@@ -1,0 +1,104 @@
+"""One execution of a program, with every inspector watching."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dryrank.engine.engine import Engine
+from dryrank.engine.result import Finding, Place, Result
+from dryrank.faults import postmortem
+from dryrank.faults.agreement import Agreement
+from dryrank.faults.arguments import Arguments
+from dryrank.faults.exploration.referee import Referee
+from dryrank.faults.exploration.schedule import Choice, Library, Schedule
+from dryrank.faults.exploration.turns import Guide
+from dryrank.faults.inspector import Panel
+from dryrank.faults.leftovers import Leftovers
+from dryrank.machine.platform import Platform
+from dryrank.mpi.launch import launch
+from dryrank.mpi.state import Universe
+from dryrank.runtime.program import Program
+
+POLL_LIMIT = 30_000  # polls in vain, before a loop that counts toward no end is taken for a wait
+
+
+class Subject(NamedTuple):
+    """What is checked."""
+
+    programs: Sequence[tuple[int, Program]]
+    platform: Platform
+    compute: float = 0.0
+    seed: int = 0
+
+
+@dataclass
+class Execution:
+    schedule: Schedule
+    result: Result  # its findings are the runtime's remarks alone
+    trail: list[Choice]
+    new_turns: int  # the rest of the trail repeats what other executions cover
+    is_cut_short: bool
+    is_void: bool  # it ended while a rank was being held up, which may be why it ended
+    beats: int  # its length, in the engine's heartbeats
+    polls: list[Place]  # where a test or a probe found something
+    misuse: list[Finding]  # wrong wherever it happens
+    failures: list[Finding]  # how it failed to finish
+    stalls: list[Finding]  # where it needed buffering
+    leftovers: list[Finding]
+
+
+def execute(
+    subject: Subject,
+    library: Library,
+    guide: Guide,
+    progress: Callable[[Engine], None] | None = None,
+    most_beats: float = math.inf,
+) -> Execution:
+    referee, leftovers = Referee(library, guide), Leftovers()
+    inspectors = [Agreement(), Arguments()]
+    failures: list[Finding] = []
+    beats = 0
+
+    def heartbeat(engine: Engine) -> None:
+        nonlocal beats
+        beats += 1
+        if beats > most_beats:
+            engine.halt()
+        referee.heartbeat()
+        if progress is not None:
+            progress(engine)
+
+    def examine(universe: Universe) -> list[Finding]:
+        referee.failed_while_waiting |= bool(referee.turns.sleepers)
+        if beats <= most_beats:
+            failures.extend(postmortem.failures_of(universe))
+        return failures if universe.interrupted else []
+
+    result = launch(
+        *subject,
+        Panel([*inspectors, leftovers, referee]),
+        referee,
+        poll_limit=POLL_LIMIT,
+        heartbeat=heartbeat,
+        examine=examine,
+    )
+    misuse = [finding for inspector in inspectors for finding in inspector.findings()]
+    left = leftovers.findings() if result.outcome == "finished" else []
+    # A send that nobody receives stalls too, but buffering is not what is wrong with it.
+    is_sound = not failures and all(finding.kind == "leak" for finding in left)
+    trail = referee.turns.trail
+    return Execution(
+        schedule=Schedule.of(library, trail),
+        result=result,
+        trail=trail,
+        new_turns=len(trail) if referee.new_turns is None else referee.new_turns,
+        is_cut_short=referee.turns.cut_short or beats > most_beats,
+        is_void=referee.failed_while_waiting or beats > most_beats,
+        beats=beats,
+        polls=[place for place in referee.polls if place is not None],
+        misuse=misuse,
+        failures=failures,
+        stalls=list(referee.stalls.values()) if is_sound else [],
+        leftovers=left,
+    )

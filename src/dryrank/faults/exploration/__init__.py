@@ -1,0 +1,1 @@
+"""Drive a program through the choices that MPI leaves open."""

@@ -1,0 +1,47 @@
+"""Standard input, kept as it is read so that every execution gets the same."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+class Recording:
+    def __init__(self, source: Any) -> None:
+        self.source = source
+        self.encoding = getattr(source, "encoding", None) or "utf-8"
+        self.data = bytearray()
+
+    @contextmanager
+    def as_input(self, is_live: bool) -> Iterator[None]:
+        """Only a live execution reads on at the end of the recording: the others cannot prompt."""
+        reader = io.BufferedReader(Playback(self, is_live and self.source is not None))
+        errors = getattr(self.source, "errors", None)
+        sys.stdin = io.TextIOWrapper(reader, self.encoding, errors)
+        try:
+            yield
+        finally:
+            sys.stdin = self.source
+
+    def extend(self) -> None:
+        line = getattr(self.source, "buffer", self.source).readline()
+        self.data += line.encode(self.encoding) if isinstance(line, str) else line
+
+
+class Playback(io.RawIOBase):
+    def __init__(self, recording: Recording, is_live: bool) -> None:
+        self.recording = recording
+        self.is_live = is_live
+        self.position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.is_live and self.position == len(self.recording.data):
+            self.recording.extend()
+        chunk = self.recording.data[self.position : self.position + len(buffer)]
+        buffer[: len(chunk)] = chunk
+        self.position += len(chunk)
+        return len(chunk)

@@ -1,0 +1,33 @@
+"""The verdict of a check."""
+
+from collections import Counter
+
+from dryrank import wording
+from dryrank.engine.result import Result
+from dryrank.report import document as doc
+from dryrank.report.findings import notice
+
+MOST_FINDINGS = 10  # in the terminal
+
+
+def check_document(result: Result, title: str, executions: int, complete: bool) -> doc.Document:
+    faults = Counter(finding.kind for finding in result.findings if finding.severity != "advice")
+    found = f"{wording.count(faults.total(), 'fault')}" if faults else "no faults found"
+    verdict = f"{found} on {wording.count(result.ranks, 'rank')}"
+    if faults:
+        verdict += f": {', '.join(faults)}"
+    notices = [notice(finding, names_kind=True) for finding in result.findings]
+    blocks: list[doc.Block] = [*notices[:MOST_FINDINGS]]
+    if rest := notices[MOST_FINDINGS:]:
+        more = wording.count(len(rest), "more finding")
+        blocks += [doc.Text(f"{more}: --json and --report have them all."), doc.PageOnly(rest)]
+    if complete:
+        extent = "complete"
+    elif faults:
+        extent = "not complete: check again when these are mended"
+    else:
+        extent = "not complete: more --executions, or fewer ranks, may find more"
+    facts = [("search", f"{wording.count(executions, 'execution')}, {extent}")]
+    if result.exit_status and not faults:
+        facts.append(("exit status", str(result.exit_status)))
+    return doc.Document(title, verdict, [*blocks, doc.Facts(facts)], bool(faults))
