@@ -1,0 +1,1 @@
+"""Finds races: on the buffers of pending operations, and on window memory."""

@@ -1,0 +1,214 @@
+"""The observer that hears of every access to memory, MPI's and the program's own."""
+
+from collections import defaultdict
+from typing import Self
+
+from dryrank.engine.actors import Actor, Operation, Process
+from dryrank.engine.messages import Message, Receive
+from dryrank.engine.result import Finding
+from dryrank.engine.task import Task
+from dryrank.faults.races.accesses import Use
+from dryrank.faults.races.epochs import Epochs
+from dryrank.faults.races.footprint import Footprint
+from dryrank.faults.races.ordering import Ordering
+from dryrank.faults.races.pending import Loan, Pending
+from dryrank.faults.races.reports import BUFFER_RACE, RMA_RACE, Reports
+from dryrank.faults.races.watch import WATCH
+from dryrank.mpi.activity import Activity, Joint
+from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.collective.meeting import Call
+from dryrank.mpi.observer import MPIObserver
+from dryrank.mpi.onesided.access import Access
+from dryrank.mpi.onesided.observer import Synchronisation
+from dryrank.mpi.onesided.port import Port
+from dryrank.mpi.p2p.transfer import Receiving, Sending
+from dryrank.runtime.places import user_line
+
+_NON_BLOCKING = ("I", "i", "Start", "Pready")  # how the names of such calls begin
+# These wait for whichever is first, and may then retire another.
+_CHOOSING = frozenset(("Waitany", "waitany", "Waitsome", "waitsome"))
+
+
+class RaceDetector(MPIObserver):
+    """Watches one execution, inside a `with` block, of code that has been through `instrument`."""
+
+    def __init__(self) -> None:
+        self._reports = Reports()
+        self._pending: dict[Process, Pending] = defaultdict(lambda: Pending(self._reports))
+        self._loans: dict[Operation | Call, list[Loan]] = {}
+        self._abandoned: dict[Process, list[Loan]] = {}  # those of freed requests
+        self._epochs = Epochs(self._reports)
+        self._ordering = Ordering()
+        self._windows: set[object] = set()  # clocks run only while there are some
+
+    def __enter__(self) -> Self:
+        WATCH.report_to(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        WATCH.report_to(None)
+
+    def findings(self) -> list[Finding]:
+        return self._reports.findings()
+
+    # The program's own loads and stores
+
+    def watches(self, task: Task) -> bool:
+        return bool(self._windows or self._pending[task.owner].count)
+
+    def touch(self, task: Task, footprint: Footprint, writes: bool, polls: bool) -> None:
+        if loan := self._pending[task.owner].obstacle(footprint, writes):
+            use = Use(task.owner.rank, user_line(), "", writes)
+            self._reports.on_buffer(loan.kind, loan.use, use)
+        if self._windows and self._epochs.memory.under(footprint):
+            strand = self._ordering.strand(task)
+            if polls:
+                self._epochs.memory.poll(strand, footprint)
+            else:
+                use = Use(task.owner.rank, user_line(), "", writes)
+                self._epochs.memory.access(strand, footprint, use)
+
+    # Messages and collectives
+
+    def sending(self, actor: Actor, message: Message) -> None:
+        if isinstance(message, Sending):
+            self._post(actor, message, message.buffer, False)
+            if self._windows:
+                self._ordering.sending(actor, message)
+
+    def receiving(self, actor: Actor, receive: Receive) -> None:
+        if isinstance(receive, Receiving):
+            self._post(actor, receive, receive.buffer, True)
+            if self._windows:
+                self._ordering.receiving(actor, receive)
+
+    def matched(self, message: Message, receive: Receive) -> None:
+        if self._windows and isinstance(message, Sending):
+            self._ordering.matched(message, receive)
+
+    def waited(
+        self, actor: Actor, operations: list[Operation], last: Operation, start: float
+    ) -> None:
+        if isinstance(actor, Task) and actor.doing not in _CHOOSING:
+            self._completed(actor, operations)
+
+    def request_finished(self, task: Task, activity: Activity) -> None:
+        if task.doing in _CHOOSING and activity.operation is not None:
+            self._completed(task, [activity.operation])
+
+    def request_freed(self, task: Task, activity: Activity) -> None:
+        if activity.operation is not None:
+            for loan in self._loans.pop(activity.operation, ()):
+                self._abandoned.setdefault(task.owner, []).append(loan)
+
+    def collective_entered(self, task: Task, call: Call) -> None:
+        if not call.blocking or self.watches(task):
+            buffers = [(each, False) for each in call.reads()]
+            buffers += [(each, True) for each in call.writes()]
+            self._begin(task, call, self._borrow(task, buffers, BUFFER_RACE), not call.blocking)
+        if self._windows:
+            self._ordering.entered(task, call)
+
+    def collective_left(self, task: Task, call: Call) -> None:
+        if self._windows:
+            self._ordering.left(task, call)
+        self._end(task, self._loans.pop(call, []))
+        self._hear_from_others(task)
+
+    def _post(self, task: Actor, operation: Operation, buffer: Buffer | None, writes: bool) -> None:
+        if buffer is not None and isinstance(task, Task):
+            lasts = (task.doing or "").startswith(_NON_BLOCKING)
+            if lasts or self.watches(task):
+                loans = self._borrow(task, [(buffer, writes)], BUFFER_RACE)
+                self._begin(task, operation, loans, lasts)
+
+    def _borrow(self, task: Task, buffers: list[tuple[Buffer, bool]], kind: str) -> list[Loan]:
+        """Check a call's buffers against those that are lent already."""
+        pending, place, loans = self._pending[task.owner], user_line(), []
+        for buffer, writes in buffers:
+            if buffer.nbytes:
+                loan = Loan(buffer, Use(task.owner.rank, place, task.doing or "", writes), kind)
+                if other := pending.obstacle(loan.footprint, writes):
+                    self._reports.on_buffer(other.kind, other.use, loan.use)
+                loans.append(loan)
+        return loans
+
+    def _begin(self, task: Task, key: Operation | Call, loans: list[Loan], lasts: bool) -> None:
+        self._loans[key] = loans
+        for loan in loans:
+            if lasts:
+                self._pending[task.owner].lend(loan)
+            if self._windows and not loan.use.writes:
+                self._epochs.memory.access(self._ordering.strand(task), loan.footprint, loan.use)
+
+    def _end(self, task: Task, loans: list[Loan]) -> None:
+        for loan in loans:
+            # A write comes after the send that it takes its data from, so it is counted now.
+            if self._windows and (loan.use.writes or loan.held):
+                self._epochs.memory.access(self._ordering.strand(task), loan.footprint, loan.use)
+            self._pending[task.owner].take_back(loan)
+
+    def _completed(self, task: Task, operations: list[Operation]) -> None:
+        for operation in operations:
+            if self._windows:
+                self._ordering.completed(task, operation)
+                self._epochs.request_completed(self._ordering.strand(task), operation)
+            if operation in self._loans:
+                self._end(task, self._loans.pop(operation))
+            elif isinstance(operation, Joint):
+                self._completed(task, operation.parts)
+            if self._abandoned and isinstance(operation, Receive):
+                self._hear_from_others(task)
+
+    def _hear_from_others(self, task: Task) -> None:
+        """A reply is how a program learns that an operation whose request it freed is over."""
+        for loan in self._abandoned.pop(task.owner, ()):
+            self._pending[task.owner].take_back(loan)
+
+    # Threads
+
+    def started(self, actor: Actor, child: Actor) -> None:
+        if self._windows and isinstance(child, Task):
+            self._ordering.started(actor, child)
+
+    def lock_acquired(self, actor: Actor, lock: object) -> None:
+        if self._windows:
+            self._ordering.lock_acquired(actor, lock)
+
+    def lock_released(self, actor: Actor, lock: object) -> None:
+        if self._windows:
+            self._ordering.lock_released(actor, lock)
+
+    # Windows
+
+    def window_created(self, task: Task, port: Port) -> None:
+        if port.window not in self._windows:
+            self._windows.add(port.window)
+            for exposure in port.window.exposures:
+                self._epochs.memory.expose(port.window, exposure.memory)
+
+    def window_freed(self, task: Task, port: Port) -> None:
+        self._windows.discard(port.window)
+        self._epochs.memory.close(port.window)
+
+    def memory_attached(self, task: Task, port: Port, memory: memoryview) -> None:
+        self._epochs.memory.expose(port.window, memory)
+
+    def memory_detached(self, task: Task, port: Port, memory: memoryview) -> None:
+        self._epochs.memory.withdraw(port.window, memory)
+
+    def access_issued(self, task: Task, access: Access) -> None:
+        own = (access.origin, False), (access.compare, False), (access.result, True)
+        loans = self._borrow(task, [(one, writes) for one, writes in own if one], RMA_RACE)
+        use = Use(task.owner.rank, user_line(), task.doing or "", access.origin is not None)
+        strand = self._ordering.strand(task)
+        self._epochs.issue(strand, access, use, loans, self._pending[task.owner])
+
+    def access_performed(self, access: Access) -> None:
+        self._epochs.perform(access)
+
+    def synchronising(self, task: Task, port: Port, what: Synchronisation) -> None:
+        self._epochs.synchronising(self._ordering.strand(task), port, what)
+
+    def synchronised(self, task: Task, port: Port, what: Synchronisation) -> None:
+        self._epochs.synchronised(self._ordering.strand(task), port, what)

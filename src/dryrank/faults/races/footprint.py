@@ -1,0 +1,135 @@
+"""Exactly which bytes a buffer, an array or an index into an array covers."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dryrank.mpi.buffers.buffer import Buffer
+
+Addresses = NDArray[np.int64]
+Runs = tuple[Addresses, Addresses]  # starts and stops: in order, and apart
+
+_DATA_POINTER = object.__basicsize__  # the first field of an array, by NumPy's stable ABI
+_pointer_at = ctypes.c_size_t.from_address
+_BASIC_INDICES = (int, np.integer, slice, type(None), type(...))
+
+
+class Footprint:
+    """The bytes from `start` to `stop`: all of them, unless a subclass says which."""
+
+    __slots__ = ("start", "stop")
+    dense = True
+
+    def __init__(self, start: int, stop: int) -> None:
+        self.start = start
+        self.stop = stop
+
+    def runs(self) -> Runs:
+        return np.array([self.start]), np.array([self.stop])
+
+    def overlaps(self, other: "Footprint") -> bool:
+        if self.stop <= other.start or other.stop <= self.start:
+            return False
+        if self.dense and other.dense:
+            return True
+        few, (starts, stops) = sorted((self.runs(), other.runs()), key=lambda runs: len(runs[0]))
+        return bool((stops.searchsorted(few[0], "right") < starts.searchsorted(few[1])).any())
+
+
+class Scattered(Footprint):
+    """Bytes with gaps. They are listed only if something comes between the two ends."""
+
+    __slots__ = ("_runs", "_source")
+    dense = False
+
+    def __init__(self, start: int, stop: int, source: "Buffer | NDArray[Any] | Runs") -> None:
+        super().__init__(start, stop)
+        self._source = source
+        self._runs: Runs | None = None
+
+    def runs(self) -> Runs:
+        if self._runs is None:
+            source = self._source
+            if isinstance(source, Buffer):
+                source = _buffer_runs(source)
+            elif isinstance(source, np.ndarray):
+                source = _array_runs(source)
+            self._runs = _merged(*source)
+        return self._runs
+
+
+def of_buffer(buffer: Buffer) -> Footprint:
+    """For a buffer that is not empty."""
+    given = buffer.obj
+    if type(given) is np.ndarray and given.nbytes == buffer.nbytes == len(buffer.memory):
+        start = _pointer_at(id(given) + _DATA_POINTER).value  # the usual case, and the quickest
+        return Footprint(start, start + buffer.nbytes)
+    origin = buffer.address()
+    low, high = buffer.typemap.reach(buffer.count)
+    if buffer.dense:
+        return Footprint(origin + low, origin + high)
+    return Scattered(origin + low, origin + high, buffer)
+
+
+def of_array(array: NDArray[Any]) -> Footprint:
+    start = _pointer_at(id(array) + _DATA_POINTER).value
+    if array.flags.forc or not array.size:
+        return Footprint(start, start + array.nbytes)
+    stop = start + array.itemsize
+    for length, stride in zip(array.shape, array.strides, strict=True):
+        if stride < 0:
+            start += (length - 1) * stride
+        else:
+            stop += (length - 1) * stride
+    return Scattered(start, stop, array)
+
+
+def of_index(array: NDArray[Any], index: Any) -> Footprint:
+    """The elements that a valid index selects."""
+    if type(index) is int and array.ndim == 1:
+        start = _pointer_at(id(array) + _DATA_POINTER).value
+        start += index % len(array) * array.strides[0]
+        return Footprint(start, start + array.itemsize)
+    parts = index if isinstance(index, tuple) else (index,)
+    if is_basic(parts):
+        # With an ellipsis, even one element comes as a view.
+        return of_array(array[parts if ... in parts else (*parts, ...)])
+    if array.dtype.names and np.asarray(index).dtype.kind == "U":
+        return of_array(array[index])
+    starts = np.int64(_pointer_at(id(array) + _DATA_POINTER).value)
+    for steps, stride in zip(np.indices(array.shape, sparse=True), array.strides, strict=True):
+        starts = starts + np.broadcast_to(steps, array.shape)[index] * stride
+    listed = np.ravel(starts)
+    if not listed.size:
+        return Footprint(0, 0)
+    stops = listed + array.itemsize
+    return Scattered(int(listed.min()), int(stops.max()), (listed, stops))
+
+
+def is_basic(parts: tuple[Any, ...]) -> bool:
+    return all(isinstance(part, _BASIC_INDICES) for part in parts)
+
+
+def _buffer_runs(buffer: Buffer) -> Runs:
+    runs = buffer.typemap.layout(buffer.count).unrolled()
+    starts = runs.starts + buffer.address()
+    return starts, starts + runs.lengths
+
+
+def _array_runs(array: NDArray[Any]) -> Runs:
+    length, starts = array.itemsize, np.array([_pointer_at(id(array) + _DATA_POINTER).value])
+    for stride, count in sorted(zip(array.strides, array.shape, strict=True)):
+        if stride == length:
+            length *= count
+        elif stride:
+            starts = np.add.outer(np.arange(count) * stride, starts).ravel()
+    return starts, starts + length
+
+
+def _merged(starts: Addresses, stops: Addresses) -> Runs:
+    order = starts.argsort(kind="stable")
+    starts, stops = starts[order], np.maximum.accumulate(stops[order])
+    gaps = starts[1:] > stops[:-1]
+    return starts[np.append(True, gaps)], stops[np.append(gaps, True)]

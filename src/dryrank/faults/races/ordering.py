@@ -1,0 +1,94 @@
+"""The order that messages, collectives and threads' locks put between strands."""
+
+from collections.abc import Sequence
+from functools import reduce
+from weakref import WeakKeyDictionary
+
+from dryrank.engine.actors import Actor, Operation
+from dryrank.engine.messages import SYNCHRONOUS, TAKE, Message, Receive
+from dryrank.faults.races.clocks import NOTHING, Strand, Vector, join
+from dryrank.mpi.collective.exchange import Exchange
+from dryrank.mpi.collective.meeting import Call, Meeting
+
+
+class Entries:
+    """What the ranks of one collective call had behind them when they entered."""
+
+    def __init__(self) -> None:
+        self.by_seat: dict[int, Vector] = {}
+        self.of_all = NOTHING
+
+
+class Ordering:
+    """It may begin in mid-run: what was sent before then has nothing to tell."""
+
+    def __init__(self) -> None:
+        self._strands: dict[Actor, Strand] = {}
+        self._sent: dict[Message, Vector] = {}
+        self._posted: dict[Receive, tuple[Strand, Vector]] = {}
+        self._on_completion: dict[Operation, Vector] = {}
+        self._meetings: dict[Meeting, Entries] = {}
+        self._locks: WeakKeyDictionary[object, Vector] = WeakKeyDictionary()
+
+    def strand(self, task: Actor) -> Strand:
+        strand = self._strands.get(task)
+        if strand is None:
+            strand = self._strands[task] = Strand(len(self._strands), task.owner.rank)
+        return strand
+
+    def sending(self, task: Actor, message: Message) -> None:
+        self._sent[message] = self.strand(task).release()
+
+    def receiving(self, task: Actor, receive: Receive) -> None:
+        strand = self.strand(task)
+        self._posted[receive] = strand, strand.release()
+
+    def matched(self, message: Message, receive: Receive) -> None:
+        receiver, posted = self._posted.pop(receive, (None, NOTHING))
+        if receive.kind == TAKE:
+            self._on_completion[receive] = self._sent.pop(message, NOTHING)
+            # Only a synchronous send is sure to wait for its receive.
+            if message.mode == SYNCHRONOUS:
+                self._on_completion[message] = posted
+        elif receiver is not None:
+            receiver.acquire(self._sent.get(message, NOTHING))
+
+    def completed(self, task: Actor, operation: Operation) -> None:
+        if operation in self._on_completion:
+            self.strand(task).acquire(self._on_completion.pop(operation))
+
+    def entered(self, task: Actor, call: Call) -> None:
+        assert call.meeting is not None
+        entries = self._meetings.setdefault(call.meeting, Entries())
+        past = entries.by_seat[call.seat] = self.strand(task).release()
+        entries.of_all = join(entries.of_all, past)
+
+    def left(self, task: Actor, call: Call) -> None:
+        meeting = call.meeting
+        if meeting is None or meeting not in self._meetings:
+            return
+        entries = self._meetings[meeting] if meeting.staying else self._meetings.pop(meeting)
+        seats = _awaited(call)
+        if seats == range(meeting.table.size):
+            past = entries.of_all
+        else:
+            past = reduce(join, (entries.by_seat.get(seat, NOTHING) for seat in seats), NOTHING)
+        self.strand(task).acquire(past)
+
+    def started(self, task: Actor, thread: Actor) -> None:
+        self.strand(thread).acquire(self.strand(task).release())
+
+    def lock_released(self, task: Actor, lock: object) -> None:
+        self._locks[lock] = join(self._locks.get(lock, NOTHING), self.strand(task).release())
+
+    def lock_acquired(self, task: Actor, lock: object) -> None:
+        self.strand(task).acquire(self._locks.get(lock, NOTHING))
+
+
+def _awaited(call: Call) -> Sequence[int]:
+    """The seats that a rank cannot leave without: those whose data it needs."""
+    if call.operation in ("scan", "exscan"):
+        return range(call.seat)
+    if isinstance(call, Exchange) and call.incoming is not None and call.incoming.sizes:
+        return [seat for seat, size in zip(call.sources, call.incoming.sizes, strict=False) if size]
+    return call.sources
