@@ -35,5 +35,11 @@ class Observer:
     ) -> None:
         """The actor went on at `actor.clock`, having waited from `start` for the operations."""
 
+    def lock_acquired(self, actor: Actor, lock: object) -> None:
+        """A thread has got a lock. Events, queues and joins are all made of locks."""
+
+    def lock_released(self, actor: Actor, lock: object) -> None:
+        """A thread is about to give one up."""
+
     def ended(self, actor: Actor) -> None:
         """The actor has nothing more to do."""

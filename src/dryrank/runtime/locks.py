@@ -26,11 +26,11 @@ class Lock:
         if process.cores is None and self._real.acquire(False):  # it has no other thread
             return True
         with simulating() as task:
-            if self._real.acquire(False):
-                return True
-            acquired = blocking and self._wait(timeout)
+            acquired = self._real.acquire(False) or (blocking and self._wait(timeout))
             if not acquired:
                 process.interpreter.polling.retry(task)
+            elif task.engine.observer is not None:
+                task.engine.observer.lock_acquired(task, self)
             return acquired
 
     __enter__ = acquire
@@ -60,6 +60,8 @@ class Lock:
         task = current_task()
         try:
             task.enter()
+            if task.engine.observer is not None:
+                task.engine.observer.lock_released(task, self)
         finally:  # even in a task that is killed, since the lock may be a library's
             self._hand_on(task.clock)
             task.leave()

@@ -7,6 +7,7 @@ from dryrank.engine.actors import Actor, Operation, Process
 from dryrank.engine.messages import Message, Receive
 from dryrank.engine.result import Finding
 from dryrank.engine.task import Task
+from dryrank.faults.inspector import Inspector
 from dryrank.faults.races.accesses import Use
 from dryrank.faults.races.epochs import Epochs
 from dryrank.faults.races.footprint import Footprint
@@ -17,7 +18,6 @@ from dryrank.faults.races.watch import WATCH
 from dryrank.mpi.activity import Activity, Joint
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.collective.meeting import Call
-from dryrank.mpi.observer import MPIObserver
 from dryrank.mpi.onesided.access import Access
 from dryrank.mpi.onesided.observer import Synchronisation
 from dryrank.mpi.onesided.port import Port
@@ -29,7 +29,7 @@ _NON_BLOCKING = ("I", "i", "Start", "Pready")  # how the names of such calls beg
 _CHOOSING = frozenset(("Waitany", "waitany", "Waitsome", "waitsome"))
 
 
-class RaceDetector(MPIObserver):
+class RaceDetector(Inspector):
     """Watches one execution, inside a `with` block, of code that has been through `instrument`."""
 
     def __init__(self) -> None:

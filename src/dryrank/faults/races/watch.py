@@ -97,7 +97,11 @@ class Watch:
     def touch(self, footprint: Footprint, writes: bool, polls: bool = False) -> None:
         task = running.task
         if self._listener is not None and task is not None and footprint.start < footprint.stop:
-            self._listener.touch(task, footprint, writes, polls and not writes)
+            task.calls += 1  # or the timer that looks for spinning loops may switch tasks midway
+            try:
+                self._listener.touch(task, footprint, writes, polls and not writes)
+            finally:
+                task.calls -= 1
 
     def _is_on(self) -> bool:
         task = running.task
