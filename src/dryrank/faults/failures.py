@@ -13,6 +13,11 @@ from dryrank.runtime.places import INSTALLED, USER, author, line_of
 from dryrank.runtime.process import PythonProcess
 
 LONGEST_SUMMARY = 200
+CURES = {
+    "truncation": "enlarge the buffer; comm.Probe and Status.Get_count tell the size first",
+    "rma-epoch": "put each access between two Fences, Lock and Unlock, or Start and Complete",
+    "rma-bounds": "check the displacement, the count, and the disp_unit of the target's window",
+}
 
 
 def exceptions(engine: Engine) -> list[Finding]:
@@ -42,13 +47,15 @@ def _exception(group: Sequence[PythonProcess], stranded: set[int]) -> Finding:
         were = "was" if len(stranded) == 1 else "were"
         notes.append(f"{wording.ranks(stranded).capitalize()} {were} left waiting.")
     when = wording.duration(first.finish)
+    kind = error.kind if isinstance(error, MPIError) and error.kind else "exception"
     return Finding(
-        kind=error.kind if isinstance(error, MPIError) and error.kind else "exception",
+        kind=kind,
         severity="error",
         message=f"exception at {when} on {wording.ranks(ranks)}: {_summary(error)}",
         ranks=ranks,
         places=[] if place is None else [place],
         why=" ".join(notes),
+        cure=CURES.get(kind, ""),
         traceback=first.traceback,
     )
 

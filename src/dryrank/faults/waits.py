@@ -66,7 +66,8 @@ class Wait(NamedTuple):
 def waits_of(task: Task) -> list[Wait]:
     awaited = task.awaited
     if isinstance(awaited, Alarm):  # it polls, and dozes until something comes
-        awaited = list(mailbox_of(task.owner).receives())
+        receives = mailbox_of(task.owner).receives()
+        awaited = [receive for receive in receives if not isinstance(receive.waiter, Task)]
     pending = _pending(awaited if isinstance(awaited, list) else [awaited])
     return [Wait(task, operation) for operation in pending] or [Wait(task, None)]
 

@@ -78,7 +78,7 @@ class Referee(Chooser, MPIObserver):
         self, task: Any, operations: Sequence[Operation], over: list[int], several: bool
     ) -> list[int]:
         passed_over: set[int] = set()
-        may_wait = True
+        may_wait, earlier = True, None
         while True:
             may_wait &= self.turns.await_turn(task)
             done = sorted((each.time, index) for index, each in enumerate(operations) if each.done)
@@ -90,6 +90,9 @@ class Referee(Chooser, MPIObserver):
                 task.owner.rank, user_line(), "completes {} of its open requests", options, may_wait
             )
             choice.has_latecomer = may_wait
+            if earlier is not None:
+                earlier.sequel = choice
+            earlier = choice
             if not choice.waits:
                 return options[choice.pick]
             gate = Operation(task.owner)

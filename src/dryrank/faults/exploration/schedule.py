@@ -29,6 +29,7 @@ class Choice:
     may_wait: bool  # whether anything else could still happen
     pick: int = 0  # an index of the options; one past them to wait
     has_latecomer: bool = False  # whether waiting was seen to offer something new
+    sequel: "Choice | None" = None  # what came of waiting
 
     @property
     def waits(self) -> bool:
@@ -36,7 +37,7 @@ class Choice:
 
     def words(self) -> str:
         if self.waits:
-            return "lets another go first"
+            return self.sequel.words() if self.sequel else "lets another rank go first"
         return self.takes.format(self.options[self.pick])
 
 

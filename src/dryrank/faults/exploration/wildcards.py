@@ -14,6 +14,7 @@ from dryrank.faults.origins import origin_of
 @dataclass
 class Wildcard:
     passed_over: set[int] = field(default_factory=set)  # sources
+    choice: Choice | None = None  # the latest
     is_due: bool = False
     has_waited_in_vain: bool = False
 
@@ -115,6 +116,9 @@ class WildcardMailbox(Mailbox):
             [message.owner.rank for message in options],
             is_busy and not wildcard.has_waited_in_vain,
         )
+        if wildcard.choice is not None:
+            wildcard.choice.sequel = choice
+        wildcard.choice = choice
         wildcard.passed_over.update(message.source for message in options)
         if choice.waits:
             self.turns.sleepers[receive] = partial(self._give_up, receive)

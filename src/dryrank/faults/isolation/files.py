@@ -11,10 +11,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from tempfile import TemporaryDirectory
+from tempfile import gettempdir, mkdtemp
 from typing import Any, NamedTuple
 
-from dryrank.runtime.process import current
+from dryrank.runtime.process import as_host, current
 
 # For each event, where its arguments have a path that it changes, and that path's dir_fd.
 _CHANGES = {
@@ -43,7 +43,8 @@ class Journal:
         self.before: dict[str, State] = {}
         self.after: dict[str, State] | None = None  # of the performance, once it has been undone
         self.touched: set[str] = set()  # since the last rewind
-        self.store: TemporaryDirectory[str] | None = None
+        self.store = ""  # a directory of copies, made when the first is needed
+        self.scratch = gettempdir()  # a rank may point this at a directory that it then removes
         self.copies = 0
 
     @contextmanager
@@ -67,8 +68,8 @@ class Journal:
         if self.after is not None:
             self.rewind()
             _restore(self.after)
-        if self.store is not None:
-            self.store.cleanup()
+        if self.store:
+            shutil.rmtree(self.store)
 
     def note(self, event: str, args: tuple[Any, ...]) -> None:
         paths = [
@@ -91,10 +92,10 @@ class Journal:
         kind = stat.S_IFMT(os.lstat(path).st_mode)
         if kind != stat.S_IFREG:
             return State(kind, os.readlink(path) if kind == stat.S_IFLNK else "")
-        if self.store is None:
-            self.store = TemporaryDirectory(prefix="dryrank-")
+        with as_host():
+            self.store = self.store or mkdtemp(prefix="dryrank-", dir=self.scratch)
         self.copies += 1
-        return State(kind, shutil.copy2(path, f"{self.store.name}/{self.copies}"))
+        return State(kind, shutil.copy2(path, f"{self.store}/{self.copies}"))
 
 
 def _is_ordinary(path: Any) -> bool:
