@@ -45,7 +45,8 @@ class Agreement(Inspector):
     def matched(self, message: Message, receive: Receive) -> None:
         if not (isinstance(message, Sending) and isinstance(receive, Receiving)):
             return
-        if receive.kind != TAKE or not message.size:
+        is_piece = receive.buffer is None and not receive.pickled  # of a partitioned receive
+        if receive.kind != TAKE or is_piece or not message.size:
             return
         sent, expected = origin_of(message), origin_of(receive)
         if sent.typemap is not expected.typemap and (fault := _type_fault(message, receive)):

@@ -15,10 +15,13 @@ from dryrank.faults.exploration.schedule import Choice, Library, Schedule
 from dryrank.faults.exploration.turns import Guide
 from dryrank.faults.inspector import Panel
 from dryrank.faults.leftovers import Leftovers
+from dryrank.faults.races.detector import RaceDetector
+from dryrank.faults.races.instrument import instrument
+from dryrank.faults.races.loaded import instrumented
 from dryrank.machine.platform import Platform
 from dryrank.mpi.launch import launch
 from dryrank.mpi.state import Universe
-from dryrank.runtime.program import Program
+from dryrank.runtime.program import Function, Program
 
 POLL_LIMIT = 30_000  # polls in vain, before a loop that counts toward no end is taken for a wait
 
@@ -56,7 +59,8 @@ def execute(
     most_beats: float = math.inf,
 ) -> Execution:
     referee, leftovers = Referee(library, guide), Leftovers()
-    inspectors = [Agreement(), Arguments()]
+    races = RaceDetector()
+    inspectors = [Agreement(), Arguments(), races]
     failures: list[Finding] = []
     beats = 0
 
@@ -75,14 +79,17 @@ def execute(
             failures.extend(postmortem.failures_of(universe))
         return failures if universe.interrupted else []
 
-    result = launch(
-        *subject,
-        Panel([*inspectors, leftovers, referee]),
-        referee,
-        poll_limit=POLL_LIMIT,
-        heartbeat=heartbeat,
-        examine=examine,
-    )
+    functions = [program for _, program in subject.programs if isinstance(program, Function)]
+    with races, instrumented([x for each in functions for x in (each.function, *each.args)]):
+        result = launch(
+            *subject,
+            Panel([*inspectors, leftovers, referee]),
+            referee,
+            transform=instrument,
+            poll_limit=POLL_LIMIT,
+            heartbeat=heartbeat,
+            examine=examine,
+        )
     misuse = [finding for inspector in inspectors for finding in inspector.findings()]
     left = leftovers.findings() if result.outcome == "finished" else []
     # A send that nobody receives stalls too, but buffering is not what is wrong with it.
