@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dryrank.api.machine import Machine
     from dryrank.api.mapping import mapping
     from dryrank.api.run import Run, run
+    from dryrank.api.scale import Sweep, scale
     from dryrank.errors import InputError
 
 __all__ = [
@@ -19,12 +20,14 @@ __all__ = [
     "InputError",
     "Machine",
     "Run",
+    "Sweep",
     "__version__",
     "check",
     "compute",
     "graph",
     "mapping",
     "run",
+    "scale",
 ]
 
 # A name loads when it is first used, so a program under real MPI pays nothing for the import.
@@ -33,11 +36,13 @@ _HOMES = {
     "InputError": "dryrank.errors",
     "Machine": "dryrank.api.machine",
     "Run": "dryrank.api.run",
+    "Sweep": "dryrank.api.scale",
     "check": "dryrank.api.check",
     "compute": "dryrank.api.compute",
     "graph": "dryrank.api.graph",
     "mapping": "dryrank.api.mapping",
     "run": "dryrank.api.run",
+    "scale": "dryrank.api.scale",
 }
 
 

@@ -5,7 +5,7 @@ Every string is plain text, and the renderers keep it so. The exceptions are `Fi
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -99,6 +99,12 @@ class LineChart(NamedTuple):
     y: Axis = Axis()
 
 
+class Panels(NamedTuple):
+    """Small charts side by side. A terminal shows the first."""
+
+    charts: Sequence[LineChart]
+
+
 class BarChart(NamedTuple):
     title: str
     bars: Sequence[tuple[str, float]]
@@ -158,9 +164,9 @@ class Interactive(NamedTuple):
 
 
 class PageOnly(NamedTuple):
-    """Detail that would crowd a terminal."""
+    """Detail that would crowd a terminal. A generator's work is done only for a page."""
 
-    blocks: Sequence["Block"]
+    blocks: Iterable["Block"]
 
 
 Block = (
@@ -172,6 +178,7 @@ Block = (
     | Source
     | Notice
     | LineChart
+    | Panels
     | BarChart
     | Gantt
     | Figure

@@ -13,16 +13,16 @@ MOST_LANES = 256
 MOST_MARKERS = 60
 
 
-def line_chart(chart: LineChart) -> str:
-    height = 300
-    across, up, placed = fit(chart, x_ticks=8, y_ticks=6)
-    parts = [_text(LEFT - 8, 12, chart.y.title, "start"), *_x_axis(across, height)]
+def line_chart(chart: LineChart, small: bool = False) -> str:
+    plot, height = (PLOT - WIDTH // 2, 200) if small else (PLOT, 300)
+    across, up, placed = fit(chart, x_ticks=6 if small else 8, y_ticks=6)
+    parts = [_text(LEFT - 8, 12, chart.y.title, "start"), *_x_axis(across, plot, height)]
     for at, label in up.ticks:
         y = TOP + (1 - at) * height
-        parts.append(f'<path class="grid" d="M{LEFT} {y:.1f}h{PLOT}"/>')
+        parts.append(f'<path class="grid" d="M{LEFT} {y:.1f}h{plot}"/>')
         parts.append(_text(LEFT - 8, y + 4, label, "end"))
     for index, series in enumerate(placed):
-        points = [(LEFT + x * PLOT, TOP + (1 - y) * height) for x, y in series.points]
+        points = [(LEFT + x * plot, TOP + (1 - y) * height) for x, y in series.points]
         parts.append(f'<g class="c{index % COLOURS}"><title>{escape(series.name)}</title>')
         if series.style != "dots":
             path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
@@ -30,7 +30,7 @@ def line_chart(chart: LineChart) -> str:
         if series.style == "dots" or (series.style == "line" and len(points) <= MOST_MARKERS):
             parts += (f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3"/>' for x, y in points)
         parts.append("</g>")
-    return _svg(chart.title, height, parts)
+    return _svg(chart.title, plot, height, parts)
 
 
 def gantt(chart: Gantt) -> str:
@@ -40,7 +40,7 @@ def gantt(chart: Gantt) -> str:
     axis = Axis(left_out if len(lanes) < len(chart.lanes) else "", chart.label)
     across = Scale(axis, [chart.end()], most_ticks=8)
     colours = {kind: index % COLOURS for index, kind in enumerate(chart.kinds())}
-    parts = list(_x_axis(across, pitch * len(lanes)))
+    parts = list(_x_axis(across, PLOT, pitch * len(lanes)))
     for row, (name, spans) in enumerate(lanes):
         y = TOP + row * pitch
         parts.append(_text(LEFT - 8, y + pitch / 2 + 3, name, "end"))
@@ -57,23 +57,23 @@ def gantt(chart: Gantt) -> str:
             )
             if span.name and width > 7 * len(span.name) + 6:
                 parts.append(_text(x + width / 2, y + pitch / 2 + 2.5, span.name, "middle inside"))
-    return _svg(chart.title, pitch * len(lanes), parts)
+    return _svg(chart.title, PLOT, pitch * len(lanes), parts)
 
 
-def _x_axis(scale: Scale, height: int) -> Iterator[str]:
+def _x_axis(scale: Scale, plot: int, height: int) -> Iterator[str]:
     for at, label in scale.ticks:
-        x = LEFT + at * PLOT
+        x = LEFT + at * plot
         yield f'<path class="grid" d="M{x:.1f} {TOP}v{height}"/>'
         yield _text(x, TOP + height + 18, label, "middle")
-    yield _text(LEFT + PLOT / 2, TOP + height + 40, scale.axis.title, "middle")
+    yield _text(LEFT + plot / 2, TOP + height + 40, scale.axis.title, "middle")
 
 
 def _text(x: float, y: float, text: str, classes: str) -> str:
     return f'<text class="{classes}" x="{x:.1f}" y="{y:.1f}">{escape(text)}</text>'
 
 
-def _svg(title: str, height: int, parts: Iterable[str]) -> str:
+def _svg(title: str, plot: int, height: int, parts: Iterable[str]) -> str:
     return (
-        f'<svg class="chart" viewBox="0 0 {WIDTH} {TOP + height + BELOW}" role="img" '
-        f'aria-label="{escape(title)}">{"".join(parts)}</svg>'
+        f'<svg class="chart" viewBox="0 0 {LEFT + plot + RIGHT} {TOP + height + BELOW}" '
+        f'role="img" aria-label="{escape(title)}">{"".join(parts)}</svg>'
     )

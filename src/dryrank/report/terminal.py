@@ -79,6 +79,8 @@ def _block(block: doc.Block, width: int) -> Iterable[Line]:
             return _titled(block.title, _aligned(bars, [False, True, True, False]))
         case doc.LineChart():
             return _titled(block.title, text_charts.line_chart(block, width))
+        case doc.Panels():
+            return _block(block.charts[0], width)
         case doc.Gantt():
             return _titled(block.title, text_charts.gantt(block, width))
         case doc.Figure():

@@ -28,9 +28,9 @@ def line_chart(chart: LineChart, width: int) -> Iterator[str]:
             for k in range(1, steps):
                 put(x0 + (x1 - x0) * k / steps, y0 + (y1 - y0) * k / steps, "·")
     legend = []
-    for index, series in enumerate(placed):
+    for index, series in reversed(list(enumerate(placed))):  # the first ends up on top
         mark = MARKS[index % len(MARKS)]
-        legend.append(f"{mark} {series.name}")
+        legend.insert(0, f"{mark} {series.name}")
         for x, y in series.points:
             put(x, y, mark)
 

@@ -1,0 +1,88 @@
+"""Runs on an existing Dask cluster.
+
+A worker's tasks are threads, and an interpreter holds one simulation. So each task starts a fresh
+Python, which also keeps a crash from taking the worker with it.
+"""
+
+import inspect
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dryrank.api.sweep.job import Answer, Job, Listener, collect, or_crash, perform
+from dryrank.errors import InputError
+from dryrank.runtime.modules import is_users
+from dryrank.runtime.program import Function
+from dryrank.version import __version__
+
+CONNECT_SECONDS = 10
+
+
+def run_on_cluster(jobs: Sequence[Job], address: str, listener: Listener) -> None:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'dryrank[dask]'") from None
+    parcels = {job: _pack(job) for job in jobs}
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            print(f"dryrank: waiting for a worker to join {address}", file=sys.stderr)
+        # The largest go first, because they take longest.
+        futures = {
+            client.submit(
+                _attend, parcel, os.getcwd(), __version__, pure=False, priority=job.ranks
+            ): job
+            for job, parcel in parcels.items()
+        }
+        for future in distributed.as_completed(futures, loop=client.loop):
+            job = futures[future]
+            try:
+                answer = future.result()
+            except Exception as error:  # whatever befell one worker, the other runs count
+                answer = f"the Dask task failed: {type(error).__name__}: {error}"
+            listener(job, or_crash(job, answer))
+
+
+def _pack(job: Job) -> bytes:
+    """A function travels with the globals that it uses: a worker may lack its module."""
+    import cloudpickle
+
+    with ExitStack() as stack:
+        if isinstance(job.program, Function):
+            module = inspect.getmodule(job.program.function)
+            if module and is_users(module) and module is not job.program.host_main:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            parcel: bytes = cloudpickle.dumps(job)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"the program cannot be sent to a Dask worker: {error}") from None
+    return parcel
+
+
+def _attend(parcel: bytes, directory: str, version: str) -> Answer | str:
+    """The task. It never unpacks the job, so the worker imports nothing of the user's."""
+    if version != __version__:
+        return f"the worker has dryrank {__version__}, not {version}"
+    if not os.path.isdir(directory):
+        return f"the worker has no directory {directory}"
+    with TemporaryDirectory(prefix="dryrank-") as name:
+        folder = Path(name)
+        (folder / "job").write_bytes(parcel)
+        with open(folder / "output", "ab") as errors:
+            command = [sys.executable, "-m", __name__, name]
+            status = subprocess.call(command, cwd=directory, stderr=errors)
+        return collect(folder, status)
+
+
+if __name__ == "__main__":
+    perform(pickle.loads(Path(sys.argv[1], "job").read_bytes()), Path(sys.argv[1]))

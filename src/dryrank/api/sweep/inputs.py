@@ -1,0 +1,74 @@
+"""Which files a run depended on, so that its result is kept only while they stay as they were."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from importlib.machinery import all_suffixes
+from os import getcwd, stat  # bound now, because a run replaces parts of the module
+from os.path import join, normpath
+from typing import Any
+from zlib import crc32
+
+from dryrank.runtime.places import OURS, author
+
+# A path's state is found by the mark that ends it: a file has none.
+LISTED, SEARCHED = "/", "/*.py"
+_IMPORTABLE = (*all_suffixes(), ".dist-info")
+_NOT_FILES = ("/dev/", "/proc/", "/sys/")
+
+
+class Inputs:
+    """Sees what Python opens or lists, for as long as the process lives."""
+
+    def __init__(self, named: Iterable[str]) -> None:
+        """`named` may be paths: a C library opens its files unseen."""
+        self.states: dict[str, str] = {}
+        self.made: set[str] = set()
+        for path in filter(os.path.isfile, named):
+            self._note(os.path.abspath(path))
+        sys.addaudithook(self._audit)
+
+    def finish(self) -> dict[str, str]:
+        """Each input's state when it was first read."""
+        for module in list(sys.modules.values()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if isinstance(file, str):
+                self._note(file)
+        return dict(self.states)
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in ("open", "os.listdir", "os.scandir") or isinstance(arguments[0], int):
+            return
+        path = os.fsdecode(arguments[0] or ".")
+        path = normpath(path if path.startswith("/") else join(getcwd(), path))
+        if event != "open":
+            caller = sys._getframe(1).f_code.co_filename
+            if caller != __file__:
+                for_modules = author(caller) == OURS or "importlib" in caller
+                self._note(path + (SEARCHED if for_modules else LISTED))
+        elif arguments[2] & (os.O_TRUNC | os.O_EXCL):
+            self.made.add(path)
+        elif not arguments[2] & os.O_WRONLY:
+            folder, _, compiled = path.partition("/__pycache__/")
+            self._note(f"{folder}/{compiled.partition('.')[0]}.py" if compiled else path)
+
+    def _note(self, path: str) -> None:
+        if path not in self.states and path not in self.made and not path.startswith(_NOT_FILES):
+            self.states[path] = state_of(path)
+
+
+def state_of(path: str) -> str:
+    try:
+        if not path.endswith((LISTED, SEARCHED)):
+            status = stat(path)
+            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        names = sorted(os.listdir(os.path.dirname(path)))
+    except (OSError, ValueError):
+        return "absent"
+    if path.endswith(SEARCHED):
+        names = [name for name in names if name.endswith(_IMPORTABLE)]
+    return str(crc32(os.fsencode("/".join(names))))
+
+
+def unchanged(states: Mapping[str, str]) -> bool:
+    return all(state_of(path) == state for path, state in states.items())

@@ -1,0 +1,132 @@
+"""One run of a sweep. It has a process to itself, and answers through files in a folder."""
+
+import os
+import resource
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from os import _exit, getppid  # bound now, because a run replaces parts of the module
+from pathlib import Path
+
+import msgspec
+
+from dryrank.analysis.scaling import Point
+from dryrank.api.machine import Machine
+from dryrank.api.run import Run, simulate
+from dryrank.api.sweep.inputs import Inputs
+from dryrank.engine.engine import Engine
+from dryrank.errors import InputError
+from dryrank.runtime.program import Program
+
+PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
+LAST_WORDS = 300  # characters of a failed program's output
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    ranks: int
+    program: Program
+    machine: Machine
+    label: str  # the machine's, which no other machine of the sweep has
+    compute: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Answer:
+    point: Point
+    host: str = ""
+    memory: int = 0  # bytes
+    inputs: list[tuple[bytes, str]] = field(default_factory=list)  # paths need not be UTF-8
+
+
+# Told of each answer as soon as it is there.
+Listener = Callable[[Job, Answer], None]
+
+
+def perform(job: Job, folder: Path) -> None:
+    """Take over this process, which must end afterwards."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # whoever started the process ends it
+    _detach_streams(folder / "output")
+    parent = getppid()
+
+    def watch(_: Engine) -> None:
+        if getppid() != parent:  # nobody is left to read the answer
+            _exit(1)
+
+    texts = job.machine.settings.texts
+    named = [*job.program.argv, texts.get("topology", ""), texts.get("placement", "")]
+    inputs = Inputs([*named, *(word.partition("=")[2] for word in named)])
+    try:
+        programs = [(job.ranks, job.program)]
+        run = simulate(programs, job.machine, compute=job.compute, seed=job.seed, progress=watch)
+        point = _point(job, run, folder)
+    except InputError as error:
+        point = _failure(job, "refused", str(error))
+    states = [(os.fsencode(path), state) for path, state in inputs.finish().items()]
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * PEAK_UNIT
+    answer = Answer(point, socket.gethostname(), peak, states)
+    (folder / "answer").write_bytes(msgspec.json.encode(answer))
+
+
+def collect(folder: Path, status: int) -> Answer | str:
+    """A process's answer, or why there is none. Its status is negative for a signal."""
+    if not status and (folder / "answer").exists():
+        return msgspec.json.decode((folder / "answer").read_bytes(), type=Answer)
+    if status == -signal.SIGKILL:
+        return "its process was killed, perhaps for want of memory"
+    cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return f"its process ended early ({cause}){_last_words(folder)}"
+
+
+def or_crash(job: Job, answer: Answer | str) -> Answer:
+    return Answer(_failure(job, "crashed", answer)) if isinstance(answer, str) else answer
+
+
+def _point(job: Job, run: Run, folder: Path) -> Point:
+    outcome = "failed" if run.outcome == "finished" else run.outcome
+    if errors := [finding for finding in run.findings if finding.severity == "error"]:
+        places = "".join(
+            f" ({os.path.basename(file)}:{line})" for file, line in errors[0].places[:1]
+        )
+        return _failure(job, outcome, errors[0].message + places)
+    if run.exit_status or run.outcome != "finished":
+        return _failure(job, outcome, f"exit status {run.exit_status}{_last_words(folder)}")
+    platform = job.machine.resolve(job.ranks, job.seed)
+    return Point(
+        ranks=job.ranks,
+        machine=job.label,
+        time=run.time,
+        core_hours=run.time * job.ranks * platform.cores_per_rank / 3600,
+        nodes=len(set(platform.node_of)),
+        warnings=[_utf8(f.message) for f in run.findings if f.severity == "warning"],
+    )
+
+
+def _failure(job: Job, outcome: str, error: str) -> Point:
+    return Point(ranks=job.ranks, machine=job.label, outcome=outcome, error=_utf8(error))
+
+
+def _utf8(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _last_words(folder: Path) -> str:
+    with open(folder / "output", "a+b") as file:
+        file.seek(max(0, file.tell() - LAST_WORDS))
+        lines = file.read().decode(errors="replace").strip().splitlines()
+    return f": {lines[-1]}" if lines else ""
+
+
+def _detach_streams(errors: Path) -> None:
+    """Standard error is kept, to explain a failure. Input is empty and output is dropped."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    os.dup2(os.open(errors, os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
+    sys.stdin, sys.stdout, sys.stderr = (
+        open(number, mode, 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+        for number, mode in enumerate("rww")
+    )

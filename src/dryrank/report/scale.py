@@ -1,0 +1,150 @@
+"""A scaling study: a table and curves for each machine, and what they mean."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from dryrank import wording
+from dryrank.analysis.scaling import Curve, Point
+from dryrank.report import document as doc
+
+POOR_FIT = 0.1
+MOST_FAILURES = 5
+RANKS = doc.Axis("ranks", log=True, base=2)
+
+
+def scale_document(
+    title: str, curves: Sequence[Curve], weak: bool, efficiency: float, notes: Sequence[str]
+) -> doc.Document:
+    runs = [run for curve in curves for run in curve.runs]
+    blocks: list[doc.Block] = []
+    for curve in curves:
+        if len(curves) > 1:
+            blocks.append(doc.Heading(curve.name))
+        blocks.append(_table(curve, weak))
+        if facts := list(_facts(curve, weak, efficiency)):
+            blocks.append(doc.Facts(facts))
+    blocks += _failures(runs, len(curves) > 1)
+    warnings = dict.fromkeys(warning for run in runs for warning in run.warnings)
+    blocks += (doc.Notice("warning", f"warning: {text}") for text in list(warnings)[:MOST_FAILURES])
+    if remarks := [*_baseline(curves, weak), *notes]:
+        blocks.append(doc.Text(" ".join(remarks)))
+    charts = list(_charts(curves, weak)) if any(curve.fit for curve in curves) else []
+    # Machines are compared first, and then each has its own section.
+    blocks = [*charts, *blocks] if len(curves) > 1 else [*blocks, *charts]
+    verdict = _verdict(curves, weak, efficiency)
+    return doc.Document(title, verdict, blocks, failed=any(run.error for run in runs))
+
+
+def _verdict(curves: Sequence[Curve], weak: bool, efficiency: float) -> str:
+    runs = [run for curve in curves for run in curve.runs]
+    if failed := sum(bool(run.error) for run in runs):
+        return f"{failed} of {wording.count(len(runs), 'run')} failed"
+    if weak and len(curves) > 1:
+        most = runs[-1].ranks
+        runs = [run for run in runs if run.ranks == most]
+    best = min(runs, key=lambda run: run.time or 0)
+    fastest = f"{wording.duration(best.time or 0)} on {wording.count(best.ranks, 'rank')}"
+    if len(curves) > 1:
+        return f"{best.machine} is fastest, with {fastest}"
+    largest = curves[0].largest_efficient
+    if largest is None or len(runs) == 1:
+        return f"predicted time {fastest}"
+    kept = f"keeps {wording.percent(efficiency)} efficiency up to {wording.count(largest, 'rank')}"
+    return f"weak scaling {kept}" if weak else f"{kept}; fastest with {fastest}"
+
+
+def _table(curve: Curve, weak: bool) -> doc.Table:
+    def cell(value: float | None, label: doc.Label = wording.number) -> str:
+        return "" if value is None else label(value)
+
+    rows = [
+        (
+            cell(run.ranks),
+            cell(run.nodes),
+            cell(run.time, wording.duration) or "–",
+            cell(run.speedup),
+            cell(run.efficiency, wording.percent),
+            cell(run.core_hours),
+            "failed" if run.error else "",
+        )
+        for run in curve.runs
+    ]
+    speedup = "scaled speedup" if weak else "speedup"
+    columns = ("ranks", "nodes", "time", speedup, "efficiency", "core-hours", "")
+    width = len(columns) - (not any(run.error for run in curve.runs))
+    marked = [row for row, run in enumerate(curve.runs) if run.ranks == curve.largest_efficient]
+    return doc.Table(columns[:width], [row[:width] for row in rows], marked=marked)
+
+
+def _facts(curve: Curve, weak: bool, efficiency: float) -> Iterator[tuple[str, str]]:
+    if curve.fit is None or curve.largest_efficient is None:
+        return
+    share = f"{wording.number(100 * curve.fit.fraction)}%"
+    if curve.fit.misfit > POOR_FIT:
+        share += f", a poor fit: Amdahl's law is up to {wording.percent(curve.fit.misfit)} off"
+    yield "serial fraction", share
+    if curve.speedup_limit:
+        yield "Amdahl's limit", f"{wording.number(curve.speedup_limit)} times one rank's speed"
+    last = max(run.ranks for run in curve.runs if run.efficiency)
+    reach = "at least " if curve.largest_efficient == last else "up to "
+    ranks = wording.count(curve.largest_efficient, "rank")
+    yield f"{wording.percent(efficiency)} efficiency", reach + ranks
+
+
+def _failures(runs: Sequence[Point], name_machines: bool) -> Iterator[doc.Notice]:
+    alike = defaultdict(list)
+    for run in runs:
+        if run.error:
+            alike[run.machine, run.error].append(run.ranks)
+    for (machine, error), counts in list(alike.items())[:MOST_FAILURES]:
+        where = f"-n {wording.spans(counts)}" + (f" on {machine}" if name_machines else "")
+        yield doc.Notice("error", f"failed with {where}", [doc.Text(error)])
+    if len(alike) > MOST_FAILURES:
+        more = wording.count(len(alike) - MOST_FAILURES, "more failure")
+        yield doc.Notice("error", f"{more}: --json and --csv have them all")
+
+
+def _baseline(curves: Sequence[Curve], weak: bool) -> Iterator[str]:
+    if weak:
+        yield "Weak scaling: the problem is taken to grow in proportion to the ranks."
+    firsts = [next((run for run in curve.runs if not run.error), None) for curve in curves]
+    for ranks, took_time in dict.fromkeys((run.ranks, bool(run.time)) for run in firsts if run):
+        if not took_time:
+            yield (
+                f"The run on {wording.count(ranks, 'rank')} takes no time, so there is no speedup: "
+                "measure compute, or declare it with dryrank.compute()."
+            )
+        elif ranks > 1:
+            yield f"Speedup is counted from the run on {ranks:,} ranks, taken as {ranks:,}."
+
+
+def _charts(curves: Sequence[Curve], weak: bool) -> Iterator[doc.Block]:
+    def lines(value: Callable[[Point], float | None]) -> list[doc.Series]:
+        return [
+            doc.Series(c.name, [(run.ranks, y) for run in c.runs if (y := value(run)) is not None])
+            for c in curves
+        ]
+
+    counts = sorted({run.ranks for curve in curves for run in curve.runs if run.speedup})
+    guides = [doc.Series("ideal", [(n, n) for n in counts], "dashed")]
+    if len(curves) == 1 and (fit := curves[0].fit) and fit.fraction:
+        guides.append(doc.Series("Amdahl's law", [(n, fit.speedup(n)) for n in counts], "dashed"))
+    speedup = doc.LineChart(
+        "Scaled speedup" if weak else "Speedup",
+        [*lines(lambda run: run.speedup), *guides],
+        RANKS,
+        doc.Axis(log=True, base=2),
+    )
+    time = doc.LineChart(
+        "Time", lines(lambda run: run.time), RANKS, doc.Axis("", wording.duration, log=not weak)
+    )
+    efficiency = doc.LineChart(
+        "Efficiency", lines(lambda run: run.efficiency), RANKS, doc.Axis("", wording.percent)
+    )
+    cost = doc.LineChart("Core-hours", lines(lambda run: run.core_hours), RANKS, doc.Axis(log=True))
+    # Each machine's speedup has its own baseline, so only times compare machines.
+    if len(curves) > 1:
+        charts = [time, speedup, efficiency, cost]
+    else:
+        charts = [efficiency, time, speedup, cost] if weak else [speedup, efficiency, time, cost]
+    yield doc.Panels(charts)
