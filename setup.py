@@ -34,7 +34,9 @@ def extension(declarations: Path) -> Extension:
     name = ".".join(declarations.relative_to("src").with_suffix("").parts)
     # Fused multiply-add would make compiled and interpreted times differ in the last bit.
     flags = ["-O2", "-g0", "-ffp-contract=off"] if os.name == "posix" else []
-    return Extension(name, [str(declarations.with_suffix(".py"))], extra_compile_args=flags)
+    twin = declarations.with_suffix(".pyx")
+    source = twin if twin.exists() else declarations.with_suffix(".py")
+    return Extension(name, [str(source)], extra_compile_args=flags)
 
 
 setup(

@@ -13,7 +13,7 @@ cdef class EventQueue:
     cdef public double now
     cdef public bint halted, wakes_at_once
     cdef readonly Py_ssize_t size
-    cdef Py_ssize_t chains, oldest_recent, free
+    cdef Py_ssize_t allowance, chains, oldest_recent, free
     cdef long long tickets_issued
     cdef list events, woken
     cdef double[::1] times
@@ -25,6 +25,7 @@ cdef class EventQueue:
     @cython.locals(slot=Py_ssize_t, joined=bint)
     cpdef void schedule_in_turn(self, Event event, double time, long long ticket)
     cpdef double next_time(self) noexcept
+    cdef Event upcoming(self)
     @cython.locals(slot=Py_ssize_t, following=Py_ssize_t, event=Event)
     cpdef Event pop(self)
     @cython.locals(event=Event)

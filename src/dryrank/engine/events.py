@@ -30,6 +30,7 @@ class EventQueue:
         self.wakes_at_once = False
         self.woken: list[Event] = []
         self.tickets_issued = 0
+        self.allowance = 0  # the events left before `fire` returns
         self.chains = 0
         self.heap = array("q")  # the first slot of each chain
         self.recent = array("q", [0] * RECENT_CHAINS)  # the last slot of some
@@ -83,6 +84,12 @@ class EventQueue:
             return self.now
         return self.times[self.heap[0]] if self.size else inf
 
+    def upcoming(self) -> Event | None:
+        """The event that `fire` would `pop` next, if it would go on."""
+        if self.allowance <= 0 or self.halted or self.woken or not self.size:
+            return None
+        return self.events[self.heap[0]]
+
     def pop(self) -> Event:
         """Take the earliest event, and move `now` to its time."""
         slot = self.heap[0]
@@ -103,15 +110,16 @@ class EventQueue:
 
     def fire(self, most: int) -> None:
         """Fire the next events, in order."""
-        while most and not self.halted:
+        self.allowance = most
+        while self.allowance > 0 and not self.halted:
             if self.woken:
                 event = self.woken.pop(0)
             elif self.size:
                 event = self.pop()
             else:
                 return
+            self.allowance -= 1
             event.fire()
-            most -= 1
 
     def clear(self) -> None:
         self.woken.clear()

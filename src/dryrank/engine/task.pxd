@@ -61,4 +61,6 @@ cdef class Task(Actor):
     cdef void _stall(self, Operation hold, object awaited)
     @cython.locals(start=double, last=Operation)
     cdef double _await(self, object awaited) except -1
+    @cython.locals(task=Task)
+    cdef object _successor(self)
     cdef void _suspend(self)

@@ -293,10 +293,23 @@ class Task(Actor):
                 self.owner.waiting += min(last.begun, last.time) - start
         return start
 
+    def _successor(self) -> Any:
+        """The greenlet to go on with. A task that is next anyway saves a trip through the hub."""
+        following = self.queue.upcoming()
+        if type(following) is not Task or self.owner.has_state:
+            return self.hub
+        task: Task = following
+        if task.greenlet is None or task.done or task.owner.has_state:
+            return self.hub
+        self.queue.pop()
+        self.queue.allowance -= 1
+        _running.task, _running.process = task, task.owner
+        return task.greenlet
+
     def _suspend(self) -> None:
         if not self.killed:
             self.sends_ahead = 0
-            self.hub.switch()
+            self._successor().switch()
         if self.killed:
             self.refusals += 1
             if self.refusals > MOST_REFUSALS:

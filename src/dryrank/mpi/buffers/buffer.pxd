@@ -1,11 +1,13 @@
 import cython
 
+from dryrank.mpi.buffers.pin cimport Pin
 from dryrank.mpi.datatypes.typemap cimport TypeMap
 from dryrank.mpi.handle cimport Handle
 
 @cython.final
-cdef class Buffer:
-    cdef readonly object obj, memory
+cdef class Buffer(Pin):
+    cdef readonly object obj
+    cdef object _memory
     cdef readonly Handle datatype
     cdef readonly TypeMap typemap
     cdef readonly long long offset, count, nbytes
@@ -15,6 +17,7 @@ cdef class Buffer:
     cpdef bytes read(self)
     @cython.locals(start=cython.longlong, length=cython.longlong)
     cpdef write(self, object data)
+    cpdef copy_from(self, Buffer source)
     cpdef Buffer part(self, long long first, long long count)
 
 @cython.locals(made=Buffer)

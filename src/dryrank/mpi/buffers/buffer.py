@@ -6,6 +6,7 @@ from typing import Any
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.memory import address_of, at_address, surroundings
+from dryrank.mpi.buffers.pin import Pin
 from dryrank.mpi.datatypes.signature import Signature
 from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.errors import error
@@ -14,17 +15,24 @@ from dryrank.mpi.handle import Handle
 _FIRST_PAGE = 4096  # never mapped, so an absolute address below it is a mistake
 
 
-class Buffer:
-    """Made by `locate`, which has checked that every byte lies inside `memory`."""
+class Buffer(Pin):
+    """Made by `locate` or the parser, which check that every byte lies inside `memory`."""
 
     obj: Any  # what the program passed
-    memory: memoryview  # flat bytes
+    _memory: memoryview | None  # a pinned buffer makes it only if it is needed
     offset: int  # of the first element's origin in them
     count: int
     datatype: Any  # a handle that stays good if the program frees its own
     typemap: TypeMap
     nbytes: int
     dense: bool
+
+    @property
+    def memory(self) -> memoryview:
+        """Flat bytes."""
+        if self._memory is None:
+            self._memory = memoryview(self.obj).cast("B")
+        return self._memory
 
     def view(self) -> bytes | memoryview:
         """The packed data: the memory itself if it has no gaps, or else a copy."""
@@ -37,6 +45,8 @@ class Buffer:
 
     def read(self) -> bytes:
         """A copy of the packed data."""
+        if self.pinned:
+            return self.head(self.nbytes)
         data = self.view()
         return data.tobytes() if self.dense else data  # type: ignore[return-value, union-attr]
 
@@ -48,6 +58,9 @@ class Buffer:
             raise error(c.ERR_TRUNCATE, detail, "truncation")
         if length == 0:
             return
+        if self.pinned and type(data) is bytes:
+            self.put(data)
+            return
         if self.dense:
             start = self.offset + self.typemap.true_lb
             self.memory[start : start + length] = data
@@ -55,6 +68,13 @@ class Buffer:
         if length < self.nbytes:
             data = bytes(data) + self.read()[length:]
         self.typemap.layout(self.count).scatter(self.memory, self.offset, data)
+
+    def copy_from(self, source: Buffer) -> None:
+        """Take as much of another buffer's data as fits."""
+        if self.pinned and source.pinned:
+            self.copy(source, min(self.nbytes, source.nbytes))
+        else:
+            self.write(source.view()[: self.nbytes])
 
     def part(self, first: int, count: int) -> Buffer:
         """Some consecutive elements."""
@@ -85,7 +105,7 @@ def _buffer(
     obj: Any, memory: memoryview, offset: int, count: int, datatype: Handle, typemap: TypeMap
 ) -> Buffer:
     made = Buffer.__new__(Buffer)
-    made.obj, made.memory, made.offset = obj, memory, offset
+    made.obj, made._memory, made.offset = obj, memory, offset
     made.count, made.datatype, made.typemap = count, datatype, typemap
     made.nbytes = count * typemap.size
     made.dense = typemap.is_dense(count)

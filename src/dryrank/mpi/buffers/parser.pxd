@@ -5,6 +5,7 @@ from dryrank.mpi.datatypes.typemap cimport TypeMap
 from dryrank.mpi.handle cimport Handle
 
 cdef dict _BY_FORMAT
+cdef list _BY_CODE
 
 @cython.final
 cdef class Blocks:
@@ -22,7 +23,10 @@ cpdef bint is_in_place(object spec) noexcept
 cpdef bint is_integral(object value) except -1
 cpdef Buffer parse(object spec, bint writable)
 cpdef Buffer parse_blocks(object spec, bint writable, long long blocks)
-@cython.locals(datatype=Handle, offset=cython.longlong, length=cython.longlong, total=cython.longlong)
+@cython.locals(made=Buffer, typemap=TypeMap)
+cdef Buffer _whole(object obj, bint writable, Handle datatype, long long count)
+cdef Buffer _usual(object spec, bint writable)
+@cython.locals(usual=Buffer, datatype=Handle, offset=cython.longlong, length=cython.longlong, total=cython.longlong)
 cdef Buffer _parse(object spec, bint writable, long long blocks)
 cdef tuple _items(object spec, bint list_is_pair)
 cdef tuple _memory(object obj, object datatype, bint writable)

@@ -25,6 +25,7 @@ _NATIVE, _FOREIGN = ("<", ">") if sys.byteorder == "little" else (">", "<")
 _BY_FORMAT = {
     order + code: datatype for code, datatype in _typedict.items() for order in ("", "@", _NATIVE)
 }
+_BY_CODE = [_typedict.get(chr(code)) for code in range(256)]
 
 #: Stands in where MPI ignores the buffer, as with PROC_NULL.
 NOTHING = locate(None, None, 0, 0, BYTE)
@@ -114,6 +115,8 @@ def parse_blocks(spec: Any, writable: bool, blocks: int) -> Buffer:
 
 
 def _parse(spec: Any, writable: bool, blocks: int) -> Buffer:
+    if blocks == 1 and (usual := _usual(spec, writable)) is not None:
+        return usual
     obj, count, displacement, given = _items(spec, True)
     memory, datatype = _memory(obj, given, writable)
     offset, length = 0, 0 if memory is None else len(memory)
@@ -132,6 +135,42 @@ def _parse(spec: Any, writable: bool, blocks: int) -> Buffer:
     if total and obj is None:
         raise ValueError(f"message: the count is {count}, but the buffer is None")
     return locate(obj, memory, offset, total * blocks, datatype)
+
+
+def _usual(spec: Any, writable: bool) -> Buffer | None:
+    """Try for `array`, `[array, datatype]` and `[array, count, datatype]`."""
+    if not isinstance(spec, (list, tuple)):
+        return _whole(spec, writable, None, -1)
+    if len(spec) == 2 and type(spec[1]) is Datatype:
+        return _whole(spec[0], writable, spec[1], -1)
+    if len(spec) == 3 and type(spec[2]) is Datatype and type(spec[1]) is int:
+        return _whole(spec[0], writable, spec[2], spec[1]) if 0 <= spec[1] <= sys.maxsize else None
+    return None
+
+
+def _whole(obj: Any, writable: bool, datatype: Handle | None, count: int) -> Buffer | None:
+    """The usual case, quickly: predefined elements from the start of a plain array.
+
+    With no datatype the array's own is taken, and with a negative count its length. Anything
+    else, wrong or only unusual, gives None.
+    """
+    made = Buffer.__new__(Buffer)
+    if not made.pin(obj, writable):
+        return None
+    if datatype is None:
+        datatype = _BY_CODE[made.code]
+    if datatype is None or datatype._core is None:
+        return None
+    typemap: TypeMap = datatype._core
+    if not (typemap.predefined and typemap.size and typemap.is_dense(2)):
+        return None
+    made.count = made.length // typemap.size if count < 0 else count
+    made.nbytes = made.count * typemap.size
+    if made.count > made.length // typemap.size or (count < 0 and made.nbytes != made.length):
+        return None
+    made.obj, made._memory, made.offset = obj, None, 0
+    made.datatype, made.typemap, made.dense = datatype, typemap, True
+    return made
 
 
 def parse_vector(spec: Any, writable: bool, blocks: int) -> Blocks:

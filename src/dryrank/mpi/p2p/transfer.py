@@ -46,13 +46,16 @@ class Receiving(Receive):
     def accept(self, message: Message) -> None:
         sending: Any = message
         sent: Sending = sending
-        data = sent.data if sent.buffer is None else sent.buffer.view()
-        if sent.size > self.capacity:
-            data = data[: self.capacity]
-        if self.buffer is not None:
-            self.buffer.write(data)
-        if self.buffer is None or self.pickled:
-            self.data = bytes(data)
+        if sent.buffer is not None and self.buffer is not None and not self.pickled:
+            self.buffer.copy_from(sent.buffer)
+        else:
+            data = sent.data if sent.buffer is None else sent.buffer.read()
+            if sent.size > self.capacity:
+                data = data[: self.capacity]
+            if self.buffer is not None:
+                self.buffer.write(data)
+            if self.buffer is None or self.pickled:
+                self.data = bytes(data)
         self.buffer = sent.buffer = sent.data = None
         sent.taken = True
         if sent.released is not None:

@@ -1,0 +1,19 @@
+cdef extern from "Python.h":
+    # Py_buffer, with an owner that Cython does not count as a reference of its own
+    ctypedef struct View "Py_buffer":
+        void *buf
+        void *obj
+        Py_ssize_t len
+        char *format
+
+
+cdef class Pin:
+    cdef View held
+    cdef long long length
+    cdef unsigned char code
+    cdef bint pinned
+
+    cdef bint pin(self, obj, bint writable) except -1
+    cdef bytes head(self, long long length)
+    cdef int put(self, bytes data) except -1
+    cdef int copy(self, Pin source, long long length) except -1
