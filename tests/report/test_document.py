@@ -26,7 +26,7 @@ def everything(text):
         doc.BarChart(text, [(text, 1)]),
         doc.LineChart(text, [doc.Series(text, [(1, 1), (2, 3)])], axis, axis),
         doc.Gantt(text, [(text, [doc.Span(0, 1, text, text)])]),
-        doc.PageOnly([doc.Interactive("", "", {"name": text}, title=text)]),
+        doc.PageOnly([doc.Interactive("listing", {"name": text})]),
     ]
     return doc.Document(text, text, blocks)
 

@@ -1,7 +1,7 @@
 """What a result looks like, apart from where it is shown: a verdict, then blocks.
 
-Every string is plain text, and the renderers keep it so. The exceptions are `Figure.svg` and
-`Interactive`, whose makers answer for their markup.
+Every string is plain text, and the renderers keep it so. The exception is `Figure.svg`, whose
+maker answers for its markup.
 """
 
 from abc import ABC, abstractmethod
@@ -151,16 +151,13 @@ class Figure(NamedTuple):
 
 
 class Interactive(NamedTuple):
-    """A part of the page that runs `script` as a function of `root` (its element) and `data`.
+    """A part of the page made of the templates NAME.html and NAME.js.
 
-    `html`, `css` and `script` are our own; whatever came from the user goes in `data`.
+    The script runs as a function of `root` (its element) and `data`.
     """
 
-    html: str
-    script: str
-    data: object = None
-    css: str = ""
-    title: str = ""
+    name: str
+    data: object
 
 
 class PageOnly(NamedTuple):

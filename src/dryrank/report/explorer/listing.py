@@ -1,0 +1,69 @@
+"""The program's text, with what each line costs."""
+
+import linecache
+import os
+from collections import defaultdict
+
+import numpy as np
+
+from dryrank.analysis.tracing.trace import ACTIVITIES, Seconds, Trace
+from dryrank.report.explorer.timeline import Path, line_key
+
+MOST_COSTED = 200  # lines
+WHOLE_FILE = 120  # lines; of a longer file, only what is near a cost
+CONTEXT = 3
+LONGEST_LINE = 200
+LARGEST_FILE = 16 * 2**20
+
+
+def listing_data(trace: Trace, path: Path | None) -> dict[str, object] | None:
+    """A line's costs are the mean rank's seconds in each activity, then its critical seconds."""
+    costs = _costs_by_site(trace, path)
+    by_line: defaultdict[tuple[str, int], Seconds] = defaultdict(lambda: np.zeros(costs.shape[1]))
+    for site in np.flatnonzero(costs.any(axis=1)):
+        file, line = trace.sites[site].place
+        if file and line:
+            by_line[file, line] += costs[site]
+    dearest = sorted(by_line, key=lambda place: -by_line[place].sum())[:MOST_COSTED]
+    by_file: defaultdict[str, dict[int, list[float]]] = defaultdict(dict)
+    for file, line in dearest:
+        by_file[file][line] = by_line[file, line].tolist()
+    if not by_file:
+        return None
+    return {
+        "time": trace.time,
+        "critical": path is not None,
+        "omitted": len(by_line) - len(dearest),
+        "files": [
+            {"name": file.removeprefix(os.getcwd() + os.sep), "lines": _lines(file, costed)}
+            for file, costed in by_file.items()
+        ],
+    }
+
+
+def _costs_by_site(trace: Trace, path: Path | None) -> Seconds:
+    spans, sites = trace.spans, len(trace.sites)
+    columns = len(ACTIVITIES) + 1
+    cell = spans.site.astype(np.int64) * columns + spans.activity
+    totals = np.bincount(cell, spans.end - spans.start, sites * columns)
+    costs: Seconds = totals.reshape(sites, columns) / trace.ranks
+    if path is not None:
+        costs[:, -1] = np.bincount(path.site, path.end - path.start, sites)
+    return costs
+
+
+def _lines(file: str, costed: dict[int, list[float]]) -> list[tuple[object, ...]]:
+    too_large = os.path.isfile(file) and os.path.getsize(file) > LARGEST_FILE
+    text = [] if too_large else linecache.getlines(file)
+    reach = len(text) if len(text) <= WHOLE_FILE else CONTEXT
+    shown = set(costed)
+    for line in costed:
+        shown.update(range(max(line - reach, 1), min(line + reach, len(text)) + 1))
+    return [
+        (
+            line,
+            "".join(text[line - 1 : line]).rstrip()[:LONGEST_LINE],
+            *((costed[line], line_key(file, line)) if line in costed else ()),
+        )
+        for line in sorted(shown)
+    ]

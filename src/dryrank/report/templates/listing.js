@@ -1,0 +1,58 @@
+const rowOf = new Map(), total = costs => costs[0] + costs[1] + costs[2];
+const dearest = Math.max(...data.files.flatMap(file => file.lines.map(line => (line[2] ? total(line[2]) : 0))));
+const TOKENS = /(#.*)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\b(and|as|class|def|elif|else|for|from|if|import|in|not|or|return|while|with)\b/g;
+
+function addCode(cell, code, isPython) {
+  let done = 0;
+  for (const token of isPython ? code.matchAll(TOKENS) : []) {
+    cell.append(code.slice(done, token.index));
+    add(cell, "span", token[0], token[1] ? "faint" : token[2] ? "c3" : "c4");
+    done = token.index + token[0].length;
+  }
+  cell.append(code.slice(done));
+}
+
+function choose(row) {
+  find(".chosen")?.classList.remove("chosen");
+  row.classList.add("chosen");
+}
+
+function addCosts(row, costs, key) {
+  const bar = add(row, "td", "", "split");
+  ACTIVITIES.forEach((_, k) => (add(bar, "i", "", `c${k}`).style.width = `${(100 * costs[k]) / dearest}%`));
+  add(row, "td", duration(total(costs)), "number");
+  add(row, "td", costs[3] ? percent(costs[3] / data.time) : "", "number");
+  row.title = ACTIVITIES.map((name, k) => `${name} ${duration(costs[k])}`).join(", ");
+  row.className = "costed";
+  row.style.setProperty("--heat", `${40 * Math.min(1, (data.critical ? costs[3] : total(costs)) / data.time)}%`);
+  row.onclick = () => {
+    choose(row);
+    article.dispatchEvent(new CustomEvent("linechosen", { detail: key }));
+  };
+  rowOf.set(key, row);
+}
+
+for (const file of data.files) {
+  const table = add(add(find(".files"), "div", "", "file"), "table"), head = add(table, "tr");
+  add(head, "th", file.name).colSpan = 2;
+  add(head, "th", "mean rank's time", "number").colSpan = 2;
+  add(head, "th", data.critical ? "critical path" : "", "number");
+  let previous = 0;
+  for (const [number, code, costs, key] of file.lines) {
+    const row = add(table, "tr");
+    add(row, "td", number, "number faint");
+    addCode(add(row, "td", "", "code"), code, file.name.endsWith(".py"));
+    if (costs) addCosts(row, costs, key);
+    else add(row, "td").colSpan = 3;
+    if (previous && number > previous + 1) row.classList.add("gap");
+    previous = number;
+  }
+}
+if (data.omitted) find(".about").textContent = `${figure(data.omitted)} cheaper lines are left out.`;
+
+article.addEventListener("spanchosen", event => {
+  const row = rowOf.get(event.detail);
+  if (!row) return;
+  choose(row);
+  row.scrollIntoView({ block: "center" });
+});
