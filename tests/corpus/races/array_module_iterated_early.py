@@ -1,0 +1,16 @@
+# ranks: 2, expect: buffer-race
+"""A loop runs over an array.array that is being received."""
+
+import array
+
+from mpi4py import MPI
+
+comm = MPI.COMM_WORLD
+rank = comm.Get_rank()
+numbers = array.array("i", [1, 2, 3])
+if rank == 0:
+    request = comm.Irecv(numbers, 1)  # <-
+    squares = [number * number for number in numbers]  # <-
+    request.Wait()
+else:
+    comm.Send(numbers, 0)

@@ -1,0 +1,15 @@
+# ranks: 2, expect: buffer-race
+"""A slice of a bytearray is a copy, and so a read."""
+
+from mpi4py import MPI
+
+comm = MPI.COMM_WORLD
+rank = comm.Get_rank()
+text = bytearray(b"hello")
+if rank == 0:
+    request = comm.Irecv(text, 1)  # <-
+    head = text[:2]  # <-
+    request.Wait()
+    assert bytes(head) == b"he"
+else:
+    comm.Send(text, 0)

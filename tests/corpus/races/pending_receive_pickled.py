@@ -1,0 +1,13 @@
+# ranks: 2, expect: buffer-race
+"""Pickling a buffer reads it."""
+
+import numpy as np
+from mpi4py import MPI
+
+comm = MPI.COMM_WORLD
+rank = comm.Get_rank()
+data = np.zeros(2)
+request = comm.Irecv(data, 1 - rank)  # <-
+comm.Send(np.ones(2), 1 - rank)
+everything = comm.allgather({"data": data})  # <-
+request.Wait()
