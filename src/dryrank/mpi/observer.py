@@ -9,6 +9,7 @@ from dryrank.mpi.onesided.observer import WindowObserver
 
 if TYPE_CHECKING:
     from dryrank.mpi.activity import Activity
+    from dryrank.mpi.buffers.buffer import Buffer
     from dryrank.mpi.context import Endpoint
     from dryrank.mpi.errors import MPIError
 
@@ -30,6 +31,12 @@ class MPIObserver(Observer, CollectiveObserver, WindowObserver):
 
     def request_freed(self, task: Task, activity: "Activity") -> None:
         """The user has freed a request, which is under way unless its `operation` is None."""
+
+    def partition_awaited(self, task: Task, partition: "Buffer") -> None:
+        """A partitioned receive has started, and owns this part of its buffer."""
+
+    def partition_arrived(self, task: Task, partition: "Buffer") -> None:
+        """Parrived, a Wait or a Test has given that part back."""
 
     def communicator_created(self, task: Task, end: "Endpoint") -> None:
         """The user holds a new communicator."""

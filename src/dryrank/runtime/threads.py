@@ -75,6 +75,7 @@ def install(patches: Patches) -> None:
     patches.divert(threading.Thread, "start", _start)
     patches.divert(threading.Thread, "join", _join)
     patches.divert(threading.Thread, "is_alive", _is_alive)
+    patches.divert(threading.Event, "is_set", _is_set)
     patches.divert(threading, "current_thread", _this_thread)
     patches.divert(threading, "get_ident", _identity)
     patches.divert(threading, "get_native_id", _identity)
@@ -173,6 +174,14 @@ def _is_alive(process: PythonProcess, real: Function, thread: Any) -> Any:
         if not thread._finished.is_set():
             process.interpreter.polling.retry(task)
     return not thread._finished.is_set()
+
+
+def _is_set(process: PythonProcess, real: Function, event: Any) -> Any:
+    """Seeing an event set puts a thread after its setter, as a wait would, but takes no lock."""
+    observer = process.interpreter.engine.observer
+    if observer is not None and real(event):
+        observer.lock_acquired(current_task(), event._cond._lock)
+    return real(event)
 
 
 def _register_before_join(process: PythonProcess, real: Function, /, *args: Any, **kw: Any) -> None:

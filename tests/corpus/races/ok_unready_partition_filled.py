@@ -7,7 +7,7 @@ from mpi4py import MPI
 comm = MPI.COMM_WORLD
 rank = comm.Get_rank()
 data = np.zeros(4)
-request = comm.Psend_init(data, 2, 1) if rank == 0 else comm.Precv_init(data, 2, 0)
+request = comm.Psend_init(data, 2, 1) if rank == 0 else comm.Precv_init(data, 2, 0, 0)
 request.Start()
 if rank == 0:
     request.Pready(0)

@@ -93,10 +93,11 @@ class Record:
     def shield(self, later: "Record") -> Section | None:
         """The section that held all of this access, under a lock that keeps the later one out."""
         for section in self.sections:
-            if any(section.lock.excludes(other.lock) for other in later.sections) and any(
-                stamp.within(section.closed) for stamp in self.completion
-            ):
-                return section
+            for other in later.sections:
+                if section.lock.excludes(other.lock) and any(
+                    stamp.within(section.closed) for stamp in self.completion
+                ):
+                    return section
         return None
 
     def hides(self, earlier: "Record", strand: Strand) -> bool:

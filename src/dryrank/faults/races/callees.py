@@ -54,7 +54,7 @@ _NUMPY = {
         matrix_transpose may_share_memory moveaxis ndarray ndim nditer ones_like permute_dims real
         recarray require reshape result_type rollaxis rot90 shape shares_memory size
         sliding_window_view split squeeze swapaxes transpose unstack vsplit zeros_like as_array
-        as_ctypes MaskedArray diag_indices_from tril_indices_from triu_indices_from
+        as_ctypes diag_indices_from tril_indices_from triu_indices_from
         choice choose compress delete extract fill_diagonal trace tril triu""",
         NOTHING,
     ),
@@ -119,7 +119,7 @@ def rule_for(function: Any, is_array_method: bool) -> Rule:
 @lru_cache(maxsize=4096)
 def _rule(module: str | None, name: str) -> Rule:
     package = str(module).partition(".")[0]
-    if package == "numpy":
+    if package == "numpy" and not str(module).startswith("numpy.ma."):
         return _NUMPY.get(name, _READS)
     if package == "scipy":  # whose classes and their kin may only keep what they are given
         return _READS if name.islower() and not name.endswith(("matrix", "array")) else NOTHING

@@ -41,11 +41,16 @@ class Strand:
         self.rank = rank
         self.now = Stamp(number, 1)
         self.known = NOTHING
+        self.last_release = 0
+
+    def tick(self) -> None:
+        self.now = Stamp(self.now.strand, self.now.time + 1)
 
     def release(self) -> Vector:
         """All that has happened so far, for another strand to `acquire`."""
         past = self.now.added_to(self.known)
-        self.now = Stamp(self.now.strand, self.now.time + 1)
+        self.last_release = self.now.time
+        self.tick()
         return past
 
     def acquire(self, past: Vector) -> None:

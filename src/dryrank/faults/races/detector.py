@@ -35,7 +35,7 @@ class RaceDetector(Inspector):
     def __init__(self) -> None:
         self._reports = Reports()
         self._pending: dict[Process, Pending] = defaultdict(lambda: Pending(self._reports))
-        self._loans: dict[Operation | Call, list[Loan]] = {}
+        self._loans: dict[object, list[Loan]] = {}  # by operation, call or partition
         self._abandoned: dict[Process, list[Loan]] = {}  # those of freed requests
         self._epochs = Epochs(self._reports)
         self._ordering = Ordering()
@@ -57,7 +57,11 @@ class RaceDetector(Inspector):
         return bool(self._windows or self._pending[task.owner].count)
 
     def touch(self, task: Task, footprint: Footprint, writes: bool, polls: bool) -> None:
-        if loan := self._pending[task.owner].obstacle(footprint, writes):
+        pending = self._pending[task.owner]
+        loan = pending.obstacle(footprint, writes)
+        if loan is None and pending.returned and self._windows:
+            loan = pending.unannounced(footprint, writes, self._ordering.strand(task))
+        if loan is not None:
             use = Use(task.owner.rank, user_line(), "", writes)
             self._reports.on_buffer(loan.kind, loan.use, use)
         if self._windows and self._epochs.memory.under(footprint):
@@ -101,6 +105,12 @@ class RaceDetector(Inspector):
             for loan in self._loans.pop(activity.operation, ()):
                 self._abandoned.setdefault(task.owner, []).append(loan)
 
+    def partition_awaited(self, task: Task, partition: Buffer) -> None:
+        self._begin(task, partition, self._borrow(task, [(partition, True)], BUFFER_RACE), True)
+
+    def partition_arrived(self, task: Task, partition: Buffer) -> None:
+        self._end(task, self._loans.pop(partition, []))
+
     def collective_entered(self, task: Task, call: Call) -> None:
         if not call.blocking or self.watches(task):
             buffers = [(each, False) for each in call.reads()]
@@ -133,7 +143,7 @@ class RaceDetector(Inspector):
                 loans.append(loan)
         return loans
 
-    def _begin(self, task: Task, key: Operation | Call, loans: list[Loan], lasts: bool) -> None:
+    def _begin(self, task: Task, key: object, loans: list[Loan], lasts: bool) -> None:
         self._loans[key] = loans
         for loan in loans:
             if lasts:
@@ -168,7 +178,8 @@ class RaceDetector(Inspector):
     # Threads
 
     def started(self, actor: Actor, child: Actor) -> None:
-        if self._windows and isinstance(child, Task):
+        if isinstance(child, Task):
+            self._pending[actor.owner].has_threads = True
             self._ordering.started(actor, child)
 
     def lock_acquired(self, actor: Actor, lock: object) -> None:
@@ -190,6 +201,7 @@ class RaceDetector(Inspector):
     def window_freed(self, task: Task, port: Port) -> None:
         self._windows.discard(port.window)
         self._epochs.memory.close(port.window)
+        self._pending[task.owner].returned.clear()
 
     def memory_attached(self, task: Task, port: Port, memory: memoryview) -> None:
         self._epochs.memory.expose(port.window, memory)

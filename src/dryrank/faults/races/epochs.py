@@ -25,20 +25,20 @@ MOST_FLAGS = 64
 class Batch:
     """Operations that complete together at their origin."""
 
-    def __init__(self, pending: Pending, at_target: Completion) -> None:
+    def __init__(self, pending: Pending) -> None:
         self.pending = pending
         self.at_origin = Completion()
-        self.at_target = at_target
         self.loans: list[Loan] = []
         self.fetched = NOTHING  # what came before the atomic writes that they have seen
 
-    def complete(self, strand: Strand, call: str) -> None:
+    def complete(self, strand: Strand) -> None:
         strand.acquire(self.fetched)
         self.at_origin.append(strand.now)
-        if not self.at_target:
-            self.at_target.hint = call
-        while self.loans:
-            self.pending.take_back(self.loans.pop())
+        for loan in self.loans:
+            self.pending.take_back(loan)
+            if self.pending.has_threads:
+                self.pending.returned.append((loan, strand.now))
+        self.loans.clear()
 
 
 class Traffic:
@@ -70,7 +70,7 @@ class Epochs:
             request = access.request if access.result is None else access
             self._requests[request] = traffic
         if request not in traffic.batches:
-            traffic.batches[request] = Batch(pending, traffic.at_target)
+            traffic.batches[request] = Batch(pending)
         batch = traffic.batches[request]
         batch.loans += loans
         for loan in loans:
@@ -80,7 +80,7 @@ class Epochs:
             return
         target = of_buffer(access.target)
         # Data that has arrived has been read, so reading ends with completion at the origin.
-        completion = batch.at_target if use.writes else batch.at_origin
+        completion = traffic.at_target if use.writes else batch.at_origin
         self.memory.access(strand, target, use, completion, True, _atomic(access, target))
         if access.op is not None:
             self._atomics[access] = batch, target, strand.release() if use.writes else NOTHING
@@ -104,10 +104,12 @@ class Epochs:
     def request_completed(self, strand: Strand, request: Operation) -> None:
         traffic = self._requests.pop(request, None)
         if traffic is not None and request in traffic.batches:
-            traffic.batches.pop(request).complete(strand, "Wait")
+            traffic.batches.pop(request).complete(strand)
+            traffic.at_target.hint = "Wait"
 
     def synchronising(self, strand: Strand, port: Port, what: Synchronisation) -> None:
         """Do what others may learn of before the call returns."""
+        strand.tick()  # whoever sees a flag that was written before knows nothing of what follows
         if what.name in ("Fence", "Unlock", "Unlock_all"):
             self._closing[strand] = self._complete(strand, port, what, at_target=True)
         if what.name.startswith("Unlock"):
@@ -142,9 +144,11 @@ class Epochs:
             if (traffic := by_target.get(target)) is not None:
                 while traffic.batches:
                     batches.append(traffic.batches.popitem()[1])
-                    batches[-1].complete(strand, what.name)
+                    batches[-1].complete(strand)
                 if at_target:
                     by_target.pop(target).at_target.append(strand.now)
+                else:
+                    traffic.at_target.hint = what.name
         return batches
 
     def _signal(self, strand: Strand, port: Port, what: Synchronisation) -> None:

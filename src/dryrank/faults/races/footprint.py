@@ -93,23 +93,20 @@ def of_index(array: NDArray[Any], index: Any) -> Footprint:
         start += index % len(array) * array.strides[0]
         return Footprint(start, start + array.itemsize)
     parts = index if isinstance(index, tuple) else (index,)
-    if is_basic(parts):
+    if all(isinstance(part, _BASIC_INDICES) for part in parts):
         # With an ellipsis, even one element comes as a view.
         return of_array(array[parts if ... in parts else (*parts, ...)])
     if array.dtype.names and np.asarray(index).dtype.kind == "U":
         return of_array(array[index])
     starts = np.int64(_pointer_at(id(array) + _DATA_POINTER).value)
-    for steps, stride in zip(np.indices(array.shape, sparse=True), array.strides, strict=True):
+    axes: tuple[Addresses, ...] = np.indices(array.shape, np.int64, sparse=True)
+    for steps, stride in zip(axes, array.strides, strict=True):
         starts = starts + np.broadcast_to(steps, array.shape)[index] * stride
     listed = np.ravel(starts)
     if not listed.size:
         return Footprint(0, 0)
     stops = listed + array.itemsize
     return Scattered(int(listed.min()), int(stops.max()), (listed, stops))
-
-
-def is_basic(parts: tuple[Any, ...]) -> bool:
-    return all(isinstance(part, _BASIC_INDICES) for part in parts)
 
 
 def _buffer_runs(buffer: Buffer) -> Runs:

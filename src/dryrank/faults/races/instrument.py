@@ -6,11 +6,8 @@ A value that may be an array passes through a hook on its way: `a + b` becomes
 
 import ast
 from itertools import count
-from typing import TypeVar
 
 from dryrank.faults.races.watch import NAME
-
-N = TypeVar("N", bound=ast.AST)
 
 # Any other expression makes a new value, which nothing else can be using.
 _MAY_BE_SHARED = (
@@ -32,103 +29,61 @@ _sites = count()
 
 
 def instrument(tree: ast.Module, file: str) -> ast.Module:
-    _Instrumenter(_polling_reads(tree)).visit(tree)
+    rewriter = _Rewriter(_polling_reads(tree))
+    # Children go before their parents. Recursion would fail on a long sum.
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        for name, field in ast.iter_fields(node):
+            if name not in _LEFT_ALONE:
+                children = field if isinstance(field, list) else [field]
+                nodes += [child for child in children if isinstance(child, ast.AST)]
+    for node in reversed(nodes):
+        rewriter.rewrite(node)
+        for name in ("body", "orelse", "finalbody"):
+            if isinstance(block := getattr(node, name, None), list):
+                block[:] = [each for statement in block for each in _with_update(statement)]
     return tree
 
 
-class _Instrumenter(ast.NodeTransformer):
+class _Rewriter:
     def __init__(self, polling: set[ast.AST]) -> None:
         self._polling = polling
 
-    def generic_visit(self, node: N) -> N:
-        kept = {name: getattr(node, name) for name in _LEFT_ALONE.intersection(node._fields)}
-        for name in kept:
-            setattr(node, name, None)
-        super().generic_visit(node)
-        for name, value in kept.items():
-            setattr(node, name, value)
-        return node
+    def rewrite(self, node: ast.AST) -> None:
+        match node:
+            case ast.BinOp(ast.Constant(), ast.Mod(), values):
+                node.right = _hook("shown", values)
+            case ast.BinOp(left, _, right) if not _may_complete(right):
+                node.left, node.right = self._read(left), self._read(right)
+            case ast.UnaryOp(op, operand):
+                node.operand = (self._tested if isinstance(op, ast.Not) else self._read)(operand)
+            case ast.Compare(left, ops, others) if not (
+                any(isinstance(op, ast.Is | ast.IsNot) for op in ops) or _may_complete(*others)
+            ):
+                node.left, *node.comparators = map(self._read, (left, *others))
+            case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.Assert(test):
+                node.test = self._tested(test)
+            case ast.For() | ast.comprehension():
+                node.iter = _iterated(node.iter)
+            case (
+                ast.Starred(_, ast.Load())
+                | ast.YieldFrom()
+                | ast.Assign([ast.Tuple() | ast.List()])
+            ):
+                node.value = _iterated(node.value)
+            case ast.FormattedValue(value):
+                node.value = _hook("shown", value)
+            case ast.Subscript(value, _, ast.Load() | ast.Store()):
+                node.value = _hook("indexed", value, *self._polls(node))
+            case ast.AugAssign(target, _, value):
+                node.value = self._read(value)
+                match target:
+                    case ast.Subscript(ast.Call(_, [container, *_])):  # it has its hook already
+                        target.value = _hook("indexed_for_update", container)
+            case ast.Call() if not _is_harmless(node):
+                self._call(node)
 
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        self.generic_visit(node)
-        is_format = isinstance(node.op, ast.Mod) and isinstance(node.left, ast.Constant)
-        node.left = self._read(node.left)
-        node.right = _hook("shown", node.right) if is_format else self._read(node.right)
-        return node
-
-    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
-        self.generic_visit(node)
-        node.operand = self._read(
-            node.operand, "tested" if isinstance(node.op, ast.Not) else "read"
-        )
-        return node
-
-    def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        self.generic_visit(node)
-        if not any(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
-            node.left = self._read(node.left)
-            node.comparators = [self._read(each) for each in node.comparators]
-        return node
-
-    def _visit_test(self, node: ast.If | ast.While | ast.IfExp | ast.Assert) -> ast.AST:
-        self.generic_visit(node)
-        node.test = self._tested(node.test)
-        return node
-
-    visit_If = visit_While = visit_IfExp = visit_Assert = _visit_test
-
-    def _visit_loop(self, node: ast.For | ast.comprehension) -> ast.AST:
-        self.generic_visit(node)
-        node.iter = _iterated(node.iter)
-        return node
-
-    visit_For = visit_comprehension = _visit_loop
-
-    def _visit_unpacking(self, node: ast.Starred | ast.YieldFrom) -> ast.AST:
-        self.generic_visit(node)
-        if not isinstance(getattr(node, "ctx", None), ast.Store):
-            node.value = _iterated(node.value)
-        return node
-
-    visit_Starred = visit_YieldFrom = _visit_unpacking
-
-    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.AST:
-        self.generic_visit(node)
-        node.value = _hook("shown", node.value)
-        return node
-
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        self.generic_visit(node)
-        if not isinstance(node.ctx, ast.Del):
-            node.value = _hook("indexed", node.value, *self._polls(node))
-        return node
-
-    def visit_Assign(self, node: ast.Assign) -> ast.AST:
-        self.generic_visit(node)
-        if any(isinstance(target, ast.Tuple | ast.List) for target in node.targets):
-            node.value = _iterated(node.value)
-        return node
-
-    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST | list[ast.stmt]:
-        target = node.target
-        self.generic_visit(target)
-        node.value = self._read(self.visit(node.value))
-        if isinstance(target, ast.Subscript):
-            target.value = _hook("indexed_for_update", target.value)
-            return node
-        root: ast.expr = target
-        path: list[str] = []
-        while isinstance(root, ast.Attribute):
-            root, path = root.value, [root.attr, *path]
-        if not isinstance(root, ast.Name):
-            return node
-        again = ast.copy_location(ast.Name(root.id, ast.Load()), root)
-        return [node, ast.copy_location(ast.Expr(_hook("updated", again, *path)), node)]
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
-        if _is_harmless(node):
-            return node
+    def _call(self, node: ast.Call) -> None:
         site, polls = next(_sites), self._polls(node)
         for position, argument in enumerate(node.args):
             if isinstance(argument, ast.Starred):
@@ -139,13 +94,12 @@ class _Instrumenter(ast.NodeTransformer):
             if keyword.arg and isinstance(keyword.value, _MAY_BE_SHARED + _DISPLAYS):
                 keyword.value = _hook("argument", keyword.value, site, keyword.arg)
         function = node.func
-        node.func = _hook("callee", function, site, *polls)
         if isinstance(function, ast.Attribute) and function.end_lineno != node.lineno:
             # Python puts a method's call on the line of its name.
             assert function.end_lineno is not None and function.end_col_offset is not None
             node.lineno = function.end_lineno
             node.col_offset = max(0, function.end_col_offset - len(function.attr))
-        return node
+        node.func = _hook("callee", function, site, *polls)
 
     def _read(self, node: ast.expr, hook: str = "read") -> ast.expr:
         return _hook(hook, node, *self._polls(node)) if isinstance(node, _MAY_BE_SHARED) else node
@@ -158,6 +112,29 @@ class _Instrumenter(ast.NodeTransformer):
 
     def _polls(self, node: ast.AST) -> tuple[bool, ...]:
         return (True,) if node in self._polling else ()
+
+
+def _with_update(statement: ast.stmt) -> list[ast.stmt]:
+    """Follow `a.b += c` with a hook, since the write comes after all that `c` may wait for."""
+    if not isinstance(statement, ast.AugAssign):
+        return [statement]
+    root: ast.expr = statement.target
+    path: list[str] = []
+    while isinstance(root, ast.Attribute):
+        root, path = root.value, [root.attr, *path]
+    if not isinstance(root, ast.Name):
+        return [statement]
+    again = ast.copy_location(ast.Name(root.id, ast.Load()), root)
+    return [statement, ast.copy_location(ast.Expr(_hook("updated", again, *path)), statement)]
+
+
+def _may_complete(*operands: ast.expr) -> bool:
+    """An operand's hook runs before the next operand, which is too early if that one waits."""
+    return any(
+        isinstance(node, ast.Attribute) and node.attr.lower().startswith(("wait", "test"))
+        for operand in operands
+        for node in ast.walk(operand)
+    )
 
 
 def _hook(name: str, value: ast.expr, *constants: int | str) -> ast.expr:
@@ -179,9 +156,12 @@ def _is_harmless(call: ast.Call) -> bool:
         copies = isinstance(keyword.value, ast.Constant) and keyword.value.value
         if keyword.arg == "where" or (keyword.arg == "copy" and not copies):
             return True
+    if _may_complete(*call.args[1:]):
+        return True
     if isinstance(call.func, ast.Attribute):
         return call.func.attr[0].isupper()
-    return not call.args or (isinstance(call.func, ast.Name) and call.func.id in _HARMLESS)
+    is_bare = not call.args and not call.keywords
+    return is_bare or (isinstance(call.func, ast.Name) and call.func.id in _HARMLESS)
 
 
 def _polling_reads(tree: ast.Module) -> set[ast.AST]:

@@ -74,7 +74,7 @@ def _twins(source: str, file: str, is_test: bool) -> dict[CodeType, CodeType | N
         plain = compile(tree, file, "exec", dont_inherit=True)
     except SyntaxError:  # the file has been edited since
         return {}
-    watched = compile(ast.fix_missing_locations(instrument(tree, file)), file, "exec", 0, True)
+    watched = compile(instrument(tree, file), file, "exec", dont_inherit=True)
     places: dict[object, CodeType | None] = {}
     for code in _nested(watched):
         place = code.co_qualname, code.co_firstlineno

@@ -33,7 +33,7 @@ class Locking:
             return
         self._held[strand.rank] = tuple(each for each in held if each is not section)
         self._follow_known_holders(strand, lock)
-        if section.opened != strand.now:
+        if section.opened.time <= strand.last_release:
             self._announced[lock].setdefault(section.opened.strand, []).append(section)
         section.closed = strand.release()
 

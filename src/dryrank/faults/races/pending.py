@@ -1,14 +1,17 @@
 """The buffers that a rank has lent to operations that it has not yet seen complete."""
 
+from collections import deque
 from zlib import crc32
 
 from dryrank.faults.races.accesses import Use
+from dryrank.faults.races.clocks import Stamp, Strand
 from dryrank.faults.races.footprint import Footprint, of_buffer
 from dryrank.faults.races.intervals import Intervals
 from dryrank.faults.races.reports import Reports
 from dryrank.mpi.buffers.buffer import Buffer
 
 COPIED_UP_TO = 16384  # a copy is quicker than a checksum, and takes more memory
+REMEMBERED = 32  # returned loans, in a rank that has threads
 
 
 class Loan:
@@ -31,6 +34,8 @@ class Pending:
 
     def __init__(self, reports: Reports) -> None:
         self.count = 0
+        self.has_threads = False
+        self.returned: deque[tuple[Loan, Stamp]] = deque(maxlen=REMEMBERED)
         self._reports = reports
         self._read: Intervals[Loan] = Intervals()
         self._written: Intervals[Loan] = Intervals()
@@ -42,6 +47,14 @@ class Pending:
                 return loan
         if writes and self._read.items:
             for loan in self._read.overlapping(footprint):
+                return loan
+        return None
+
+    def unannounced(self, footprint: Footprint, writes: bool, strand: Strand) -> Loan | None:
+        """A loan that another thread has ended, though this one cannot know it."""
+        for loan, ended in self.returned:
+            conflicts = (writes or loan.use.writes) and not strand.follows(ended)
+            if conflicts and loan.footprint.overlaps(footprint):
                 return loan
         return None
 

@@ -17,7 +17,7 @@ from dryrank.mpi.buffers.public import buffer
 
 NAME = "__dryrank_watch__"  # in builtins
 
-_ARRAYS = (np.ndarray, bytearray, memoryview, array.array, buffer, ctypes.Array)
+_ARRAYS = (np.ndarray, np.flatiter, bytearray, memoryview, array.array, buffer, ctypes.Array)
 _SLICED_BY_COPY = (bytearray, array.array)
 _CONTAINERS = (list, tuple, dict)
 _HOLDERS = _ARRAYS + _CONTAINERS
@@ -63,7 +63,7 @@ class Watch:
 
     def updated(self, value: Any, *attributes: str) -> None:
         """An augmented assignment has ended. Looking for its target must run no property."""
-        if self._is_on():
+        if (attributes or issubclass(type(value), _ARRAYS)) and self._is_on():
             for name in attributes:
                 value = _stored_attribute(value, name)
             self._apply(Effect.WRITE, value)
@@ -136,22 +136,36 @@ class _IndexedArray:
         self._polls = polls
 
     def __getitem__(self, index: Any) -> Any:
-        found = self._array[index]
+        try:
+            found = self._array[index]
+        except BaseException as error:
+            _hide_frame(error)
+            raise
         if not _is_view(found, self._array):
             self._touch(index, False)
         return found
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self._array[index] = value
+        try:
+            self._array[index] = value
+        except BaseException as error:
+            _hide_frame(error)
+            raise
         self._touch(index, True)
-        WATCH.shown(value)
+        if not _elements(self._array).dtype.hasobject:
+            WATCH.shown(value)
 
     def _touch(self, index: Any, writes: bool) -> None:
         if type(index) is not int:
             WATCH.shown(index)
         try:
             footprint = of_index(_elements(self._array), index)
-        except (IndexError, TypeError, ValueError):  # a subclass has indices of its own
+        except (
+            ArithmeticError,
+            IndexError,
+            TypeError,
+            ValueError,
+        ):  # a subclass has indices of its own
             return
         WATCH.touch(footprint, writes, self._polls)
 
@@ -165,11 +179,25 @@ class _IndexedContainer:
         self._container = container
 
     def __getitem__(self, key: Any) -> Any:
-        return self._container[key]
+        try:
+            return self._container[key]
+        except BaseException as error:
+            _hide_frame(error)
+            raise
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._container[key] = value
+        try:
+            self._container[key] = value
+        except BaseException as error:
+            _hide_frame(error)
+            raise
         WATCH.updated(value)
+
+
+def _hide_frame(error: BaseException) -> None:
+    """Take the catching frame out of a traceback. A bare `raise` does not put it back."""
+    if error.__traceback__ is not None:
+        error.__traceback__ = error.__traceback__.tb_next
 
 
 def _elements(value: Any) -> NDArray[Any]:
@@ -178,6 +206,8 @@ def _elements(value: Any) -> NDArray[Any]:
         return value
     if isinstance(value, np.ndarray):
         return np.asarray(value)
+    if isinstance(value, np.flatiter) and value.base.flags.c_contiguous:
+        return np.asarray(value.base).ravel()
     try:
         return np.asarray(memoryview(value))
     except (BufferError, TypeError, ValueError):  # it is released, or NumPy lacks its format

@@ -88,12 +88,14 @@ class WindowMemory:
         return record
 
     def _add(self, strand: Strand, record: Record, history: History) -> History:
-        for earlier in history:
-            if earlier.conflicts(record) and not earlier.precedes(strand):
-                shield = earlier.shield(record)
-                if shield is None:
-                    self._reports.on_window(earlier, record)
-                elif not record.use.writes or record.atomic:
-                    # It sees what was written under the lock, and so learns who came first.
+        if record.sections and (record.atomic or not record.use.writes):
+            # It sees what was written under the lock, and so learns who came first.
+            for earlier in history:
+                if earlier.use.writes and (shield := earlier.shield(record)) is not None:
                     strand.acquire(shield.closed)
+        for earlier in history:
+            if earlier.conflicts(record) and not (
+                earlier.precedes(strand) or earlier.shield(record)
+            ):
+                self._reports.on_window(earlier, record)
         return (*[earlier for earlier in history if not record.hides(earlier, strand)], record)

@@ -118,7 +118,10 @@ class PartitionedReceive(Partitioned):
         task = running()
         self.round = Joint(task.owner)
         self.pieces: list[Receiving] = []
-        self.unwritten = set(range(self.partitions))
+        self.unwritten = {number: self.part(number) for number in range(self.partitions)}
+        if (observer := universe().observer) is not None:
+            for part in self.unwritten.values():
+                observer.partition_awaited(task, part)
         if self.peer == c.PROC_NULL or self.channel.partitions:
             self._post()
         else:
@@ -154,7 +157,9 @@ class PartitionedReceive(Partitioned):
         return self.pieces[partition * sent // mine : -(-(partition + 1) * sent // mine)]
 
     def _write(self, partition: int) -> None:
-        self.unwritten.discard(partition)
+        part = self.unwritten.pop(partition)
+        if (observer := universe().observer) is not None:
+            observer.partition_arrived(running(), part)
         sent, room = self.channel.nbytes, self.buffer.nbytes
         if sent != room:
             problem = f"the sender's partitions have {sent} bytes in all, and these {room}"
@@ -163,7 +168,7 @@ class PartitionedReceive(Partitioned):
             size = room // self.partitions
             skipped = partition * size % (sent // len(self.pieces))
             data = b"".join(piece.data for piece in self._covering(partition))
-            self.part(partition).write(data[skipped : skipped + size])
+            part.write(data[skipped : skipped + size])
 
     def _conclude(self, status: Status) -> None:
         for partition in sorted(self.unwritten):
