@@ -8,6 +8,7 @@ docs/accuracy.md says where they come from and how DIR is laid out.
 
 import argparse
 import csv
+import gc
 import re
 import subprocess
 import sys
@@ -177,6 +178,7 @@ def main():
     parser.add_argument("--clusters", type=Path, metavar="DIR", help="other clusters' output")
     parser.add_argument("--plot", type=Path, metavar="F.svg")
     options = parser.parse_args()
+    gc.set_threshold(5_000_000)  # or half the time goes on scanning messages in flight
     sets = {
         "testbed": testbed("patterns.py", "measured.csv"),
         "testbed, more patterns": testbed("more_patterns.py", "more_measured.csv"),
