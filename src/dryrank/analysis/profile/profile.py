@@ -1,0 +1,170 @@
+"""A trace summed up by line of source."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dryrank.analysis.profile.advice import advise
+from dryrank.analysis.profile.balance import balanced
+from dryrank.analysis.profile.congestion import channel_speed
+from dryrank.analysis.profile.evidence import Evidence
+from dryrank.analysis.profile.graph import Graph
+from dryrank.analysis.profile.path import Change, Path, critical_path
+from dryrank.analysis.tracing.sites import NOWHERE
+from dryrank.analysis.tracing.trace import ACTIVITIES, ACTIVITY_OF_KIND, Integers, Trace
+from dryrank.engine.result import Finding, Place
+
+NOT_RECORDED = Place("(not recorded)", 0)
+MOST_BLAMES = 50
+MOST_LINKS = 10
+
+
+class PathLine(NamedTuple):
+    file: str
+    line: int
+    seconds: float
+
+
+class LineCost(NamedTuple):
+    """Seconds, summed over the ranks. `caused` is the waiting that is blamed on the line."""
+
+    file: str
+    line: int
+    compute: float
+    communication: float
+    waiting: float
+    caused: float
+
+
+class Blame(NamedTuple):
+    """The waiting at one line that another caused, and the rank that caused most of it."""
+
+    place: Place
+    cause: Place
+    rank: int
+    seconds: float  # summed over the ranks that waited
+
+
+class LinkLoad(NamedTuple):
+    source: str
+    target: str
+    bytes: int
+    utilization: float  # the share of the run for which its bytes would keep it busy
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile:
+    """Where a run's time went. Every list is by size, largest first, but `caused` is by rank."""
+
+    critical_path: Sequence[PathLine]
+    lines: Sequence[LineCost]
+    waits: Sequence[Blame]
+    caused: Sequence[float]
+    links: Sequence[LinkLoad]
+    what_if: dict[str, float]  # the run's time with no latency, and so on
+    advice: Sequence[Finding]
+    trace: Trace
+    path: Path
+
+
+def profile_of(trace: Trace, finished: bool = True) -> Profile:
+    """A run that did not finish, or was not recorded to its end, gets no advice or what-ifs."""
+    graph = Graph(trace)
+    path = critical_path(trace, graph)
+    totals = graph.totals()
+    waits, culprits = graph.blame()
+    waited = trace.steps.end[waits] - trace.start_of(waits)
+    numbers: dict[Place, int] = {}
+    line_of = np.array([numbers.setdefault(site.place, len(numbers)) for site in trace.sites])
+    places = list(numbers)
+    wait_lines, cause_lines = line_of[trace.steps.site[waits]], line_of[trace.steps.site[culprits]]
+    costs = [
+        np.bincount(line_of, totals[:, activity == ACTIVITY_OF_KIND].sum(axis=1))
+        for activity in range(len(ACTIVITIES))
+    ]
+    costs.append(np.bincount(cause_lines, waited, len(places)).astype(float))
+    lines = [
+        LineCost(*place, *row)
+        for place, row in zip(places, np.transpose(costs).tolist(), strict=True)
+        if any(row)
+    ]
+    lines.sort(key=lambda cost: -(cost.compute + cost.communication + cost.waiting))
+    blamed = trace.rank_of(culprits)
+    advice: list[Finding] = []
+    what_if: dict[str, float] = {}
+    if finished and trace.complete and trace.time and len(path.step):
+        evidence = Evidence(trace, graph, path, totals)
+        advice = advise(evidence)
+        what_if = _what_ifs(evidence)
+    return Profile(
+        critical_path=_path_lines(trace, path),
+        lines=lines,
+        waits=[
+            Blame(places[pair // len(places)], places[pair % len(places)], rank, seconds)
+            for pair, rank, seconds in _largest(
+                wait_lines * len(places) + cause_lines, blamed, waited
+            )
+        ],
+        caused=np.bincount(blamed, waited, trace.ranks).astype(float).tolist(),
+        links=_busiest_links(trace),
+        what_if=what_if,
+        advice=advice,
+        trace=trace,
+        path=path,
+    )
+
+
+def _path_lines(trace: Trace, path: Path) -> list[PathLine]:
+    seconds: defaultdict[Place, float] = defaultdict(float)
+    by_site = np.bincount(path.site, path.seconds)
+    for site in np.flatnonzero(by_site):
+        seconds[trace.sites[site].place] += float(by_site[site])
+    # A processor can outlast its rank's last step, as when it takes in a message nobody wants.
+    last = trace.sites[path.site[-1]].place if len(path.site) else NOWHERE
+    rest = trace.time - (float(path.end[-1]) if len(path.end) else 0.0)
+    if rest:
+        seconds[last if trace.complete else NOT_RECORDED] += rest
+    rows = [PathLine(*place, time) for place, time in seconds.items()]
+    return sorted(rows, key=lambda row: -row.seconds)
+
+
+def _largest(keys: Integers, ranks: Integers, seconds: np.ndarray) -> list[tuple[int, int, float]]:
+    """The keys with the most seconds, each with the rank that has the largest part of them."""
+    distinct, group = np.unique(keys, return_inverse=True)
+    sums = np.bincount(group, seconds)
+    rows = []
+    for index in np.argsort(-sums, kind="stable")[:MOST_BLAMES]:
+        mine = group == index
+        rank = np.bincount(ranks[mine], seconds[mine]).argmax()
+        rows.append((int(distinct[index]), int(rank), float(sums[index])))
+    return rows
+
+
+def _what_ifs(evidence: Evidence) -> dict[str, float]:
+    no_latency, unlimited = Change(evidence.trace), Change(evidence.trace)
+    no_latency.fixed[:] = 0
+    unlimited.streaming[:] = 0
+    changes = {
+        "no_latency": no_latency,
+        "unlimited_bandwidth": unlimited,
+        "perfect_balance": balanced(evidence),
+    }
+    return {name: evidence.trace.time - evidence.gain(change) for name, change in changes.items()}
+
+
+def _busiest_links(trace: Trace) -> list[LinkLoad]:
+    topology = trace.platform.topology
+    busy = {
+        channel: load * trace.platform.tw / channel_speed(trace.platform, channel)
+        for channel, load in trace.link_loads.items()
+        if load
+    }
+    links = []
+    for channel in sorted(busy, key=lambda c: (-busy[c], -trace.link_loads[c], c))[:MOST_LINKS]:
+        source, target = map(topology.label, topology.ends(channel))
+        share = busy[channel] / trace.time if trace.time else 0.0
+        links.append(LinkLoad(source, target, trace.link_loads[channel], share))
+    return links

@@ -1,0 +1,1 @@
+"""Recording what a run does, step by step."""

@@ -1,0 +1,34 @@
+cimport cython
+
+from dryrank.engine.messages cimport Message
+
+cdef int BEGIN, SEND, STALL
+
+
+@cython.final
+@cython.no_gc
+cdef class Track:
+    cdef public int number, last, site, receipts, dozed
+    cdef public double clock, mark
+    cdef public bint collective
+    cdef public list samples
+
+
+@cython.final
+cdef class Log:
+    cdef readonly int limit, steps, messages, tracks
+    cdef readonly bint full
+    cdef readonly signed char[::1] kind, collective, eager
+    cdef readonly int[::1] track, site, previous, link, rank
+    cdef readonly int[::1] source, target, tag, origin, send, post, receipts
+    cdef readonly long long[::1] size
+    cdef readonly double[::1] end, done, latency, sent, arrival
+
+    @cython.locals(track=Track)
+    cdef Track begin(self, int rank, bint collective, int site, int after, double time)
+    @cython.locals(step=int)
+    cdef int add(self, Track track, int kind, int site, double end, int link) noexcept
+    cdef void catch_up(self, Track track, int site, double time) noexcept
+    @cython.locals(number=int)
+    cdef int add_message(self, Message message, int site, int send, int receipts) noexcept
+    cdef void update(self, int number, Message message) noexcept

@@ -1,0 +1,58 @@
+cimport cython
+
+from dryrank.analysis.tracing.log cimport Log, Track
+from dryrank.analysis.tracing.sites cimport Sites
+from dryrank.engine.actors cimport Actor, Alarm, Operation
+from dryrank.engine.messages cimport Message, Receive
+from dryrank.engine.observer cimport Observer
+from dryrank.engine.schedule cimport Cursor
+from dryrank.engine.task cimport Task
+
+cdef int COMPUTE, HEARD, JOINED, MEASURED, OVERHEAD, POST, RECEIVED, SEND, SENT, STALL, WAITING
+cdef int DIRECT, TAKE, SMALLEST_ARRAY
+
+
+@cython.final
+cdef class Recorder(Observer):
+    cdef readonly Sites sites
+    cdef readonly Log log
+    cdef readonly object network
+    cdef readonly dict sampled
+    cdef list unmatched
+    cdef dict threads
+    cdef Py_ssize_t sweep_at
+
+    @cython.locals(track=Track, task=Task)
+    cpdef void computed(self, Actor actor, double start, double end)
+    @cython.locals(track=Track)
+    cpdef void spent(self, Actor actor, double start, double end)
+    @cython.locals(track=Track, number=int)
+    cpdef void sending(self, Actor actor, Message message)
+    cpdef void replying(self, Message message)
+    @cython.locals(track=Track)
+    cpdef void receiving(self, Actor actor, Receive receive)
+    @cython.locals(number=int, step=int)
+    cpdef void matched(self, Message message, Receive receive)
+    @cython.locals(track=Track, rank=int, collective=bint)
+    cpdef void started(self, Actor actor, Actor child)
+    @cython.locals(track=Track, ready=double, operation=Operation)
+    cpdef void waited(self, Actor actor, list operations, Operation last, double start)
+    @cython.locals(track=Track)
+    cpdef void ended(self, Actor actor)
+    @cython.locals(track=Track, number=int)
+    cpdef void pickled(self, Actor actor, object value, long long size)
+    @cython.locals(message=Message)
+    cpdef void settle(self)
+    cdef void _follow(self, Message message)
+    @cython.locals(track=Track, site=int)
+    cdef Track _arrive(self, Actor actor, double time)
+    @cython.locals(site=int, line=int, start=double, samples=list, seen=dict)
+    cdef void _measured(self, Track track, double end)
+    @cython.locals(log=Log, done=double, receive=Receive, message=Message, other=Track, kind=int)
+    cdef void _saw(self, Track track, Operation operation, double now)
+    @cython.locals(log=Log, number=int, dozed=int, news=double)
+    cdef void _saw_message(self, Track track, int kind, Message message, double done, double now)
+    @cython.locals(waker=int, step=int)
+    cdef void _saw_composite(self, Track track, Operation operation, double now)
+    @cython.locals(other=Track)
+    cdef int _waker(self, Track track, Operation operation, double now) except -2

@@ -1,0 +1,243 @@
+# cython: boundscheck=False, wraparound=False
+"""The observer that writes a trace. It only reads the run, so it cannot change the time.
+
+An actor's `note` is its track, a message's is its number, and a receive's is its POST step.
+"""
+
+from typing import Any
+
+from dryrank.analysis.tracing.log import Log, Track
+from dryrank.analysis.tracing.payloads import is_array_data
+from dryrank.analysis.tracing.sites import Site, Sites
+from dryrank.analysis.tracing.steps import (
+    COMPUTE,
+    HEARD,
+    JOINED,
+    MEASURED,
+    OVERHEAD,
+    POST,
+    RECEIVED,
+    SEND,
+    SENT,
+    STALL,
+    WAITING,
+)
+from dryrank.engine.actors import Actor, Alarm, Operation
+from dryrank.engine.messages import DIRECT, TAKE, Message, Receive
+from dryrank.engine.observer import Observer
+from dryrank.engine.schedule import Cursor
+from dryrank.engine.task import Task
+
+# What an operation that stands for another calls that one, as locks and epochs do.
+CAUSES = ("follows", "cause", "request")
+SMALLEST_ARRAY = 1024  # bytes; pickling less is a cost of the call, not of the data
+
+
+class Recorder(Observer):
+    def __init__(self, sites: Sites, limit: int) -> None:
+        self.sites = sites
+        self.log = Log(limit)
+        self.network: Any = None  # kept for its links' loads
+        self.unmatched: list[Message] = []  # one-sided messages that may still be in flight
+        self.sweep_at = 64
+        self.threads: dict[int, list[Track]] = {}  # by rank, if it has started any
+        # By the site that ends a stretch of measured compute: the samples that fell in it.
+        self.sampled: dict[int, dict[int, float]] = {}
+
+    def computed(self, actor: Actor, start: float, end: float) -> None:
+        if self.log.full:
+            return
+        track = self._arrive(actor, start)
+        if isinstance(actor, Task):
+            task = actor
+            if task.compute_scale and task.mark != track.mark:
+                track.mark = task.mark
+                self._measured(track, end)
+                return
+        self.log.add(track, COMPUTE, track.site, end, -1)
+
+    def spent(self, actor: Actor, start: float, end: float) -> None:
+        if not self.log.full:
+            track = self._arrive(actor, start)
+            self.log.add(track, OVERHEAD, track.site, end, -1)
+
+    def sending(self, actor: Actor, message: Message) -> None:
+        if self.log.full:
+            return
+        track = self._arrive(actor, message.posted)
+        if self.log.full:
+            return
+        number = self.log.add_message(message, track.site, self.log.steps, track.receipts)
+        self.log.add(track, SEND, track.site, message.posted, number)
+        message.note = number
+        self.network = message.carrier
+        if message.mode == DIRECT:
+            self._follow(message)
+
+    def replying(self, message: Message) -> None:
+        if not self.log.full:
+            message.note = self.log.add_message(message, 0, -1, 0)
+            self._follow(message)
+
+    def receiving(self, actor: Actor, receive: Receive) -> None:
+        if not self.log.full and receive.kind == TAKE:
+            track = self._arrive(actor, actor.clock)
+            if not self.log.full:
+                receive.note = self.log.add(track, POST, track.site, actor.clock, -1)
+
+    def matched(self, message: Message, receive: Receive) -> None:
+        if receive.note is not None and message.note is not None:
+            number, step = message.note, receive.note
+            self.log.post[number] = step
+            self.log.link[step] = number
+
+    def started(self, actor: Actor, child: Actor) -> None:
+        if self.log.full:
+            return
+        track, rank = self._arrive(actor, child.clock), child.owner.rank
+        collective = isinstance(child, Cursor)
+        child.note = self.log.begin(rank, collective, track.site, track.last, child.clock)
+        if not collective:
+            self.threads.setdefault(rank, [track]).append(child.note)
+
+    def waited(
+        self, actor: Actor, operations: list[Operation], last: Operation, start: float
+    ) -> None:
+        if self.log.full:
+            return
+        track = self._arrive(actor, start)
+        ready = min(last.begun, actor.clock)
+        if ready > track.clock and not track.collective:
+            self.log.add(track, WAITING, track.site, ready, -1)
+        self._saw(track, last, actor.clock)
+        for operation in operations:
+            if operation is not last:
+                self._saw(track, operation, actor.clock)
+
+    def ended(self, actor: Actor) -> None:
+        if not self.log.full and actor.note is not None:
+            track = actor.note
+            self.log.catch_up(track, track.site, actor.clock)
+
+    def pickled(self, actor: Actor, value: object, size: int) -> None:
+        if self.log.full or size < SMALLEST_ARRAY or not is_array_data(value, size):
+            return
+        track = self._arrive(actor, actor.clock)
+        site = self.sites.all[track.site]
+        number = self.sites.number(Site(site.place, site.call, True))
+        if self.log.kind[track.last] == MEASURED:
+            self.log.site[track.last] = number
+
+    def settle(self) -> None:
+        """Record the one-sided messages that have landed, and let go of them."""
+        flying = []
+        for message in self.unmatched:
+            self.log.update(message.note, message)
+            if message.arrival < 0:
+                flying.append(message)
+        self.unmatched, self.sweep_at = flying, 2 * len(flying) + 64
+
+    def _follow(self, message: Message) -> None:
+        self.unmatched.append(message)
+        if len(self.unmatched) > self.sweep_at:
+            self.settle()
+
+    def _arrive(self, actor: Actor, time: float) -> Track:
+        """The actor's track, brought up to a time and to the site where the actor now is."""
+        track: Track = actor.note
+        if track is None:
+            site = self.sites.find(actor, 0)
+            track = actor.note = self.log.begin(actor.owner.rank, False, site, -1, time)
+        site = track.site if track.collective else self.sites.find(actor, track.site)
+        self.log.catch_up(track, site, time)
+        track.site = site
+        return track
+
+    def _measured(self, track: Track, end: float) -> None:
+        """Share the stretch among the lines that were seen at work in it."""
+        site, start, samples = track.site, track.clock, track.samples
+        if samples is None:
+            self.log.add(track, MEASURED, site, end, -1)
+            return
+        track.samples = None
+        seen = self.sampled.setdefault(site, {})
+        for line, cpu in samples:
+            before = track.clock
+            until = start + (end - start) * min(1.0, cpu / samples[len(samples) - 1][1])
+            self.log.add(track, MEASURED, line, until, line)
+            seen[line] = seen.get(line, 0.0) + until - before
+        track.site = site
+
+    def _saw(self, track: Track, operation: Operation, now: float) -> None:
+        """Add the step in which a track sees an operation complete."""
+        log, done = self.log, operation.time
+        if isinstance(operation, Receive):
+            receive = operation
+            track.receipts += 1
+            kind = RECEIVED if receive.kind == TAKE else HEARD
+            self._saw_message(track, kind, receive.message, done, now)
+        elif isinstance(operation, Message):
+            message = operation
+            if not message.eager or done > track.clock:
+                self._saw_message(track, SENT, message, done, now)
+        elif isinstance(operation, Actor) and operation.note is not None:
+            other = operation.note
+            track.receipts += 1
+            log.done[log.add(track, JOINED, track.site, now, other.last)] = done
+        elif track.collective:
+            log.add(track, STALL, track.site, now, -1)
+        else:
+            self._saw_composite(track, operation, now)
+
+    def _saw_message(
+        self, track: Track, kind: int, message: Message | None, done: float, now: float
+    ) -> None:
+        log = self.log
+        if message is None or message.note is None:
+            log.done[log.add(track, JOINED, track.site, now, -1)] = done
+            return
+        number = message.note
+        log.update(number, message)
+        log.done[log.add(track, kind, track.site, now, number)] = done
+        # A loop that polls dozes until something happens, and only then learns what it was.
+        dozed, track.dozed = track.dozed, -1
+        if dozed >= 0 and max(log.send[number], log.post[number] * (kind == SENT)) < dozed:
+            news = done if kind != RECEIVED else message.arrival
+            if news >= log.end[dozed]:
+                log.kind[dozed], log.link[dozed] = SENT if kind == SENT else HEARD, number
+
+    def _saw_composite(self, track: Track, operation: Operation, now: float) -> None:
+        parts = getattr(operation, "parts", None)
+        if parts:
+            for part in sorted(parts, key=_time, reverse=True):
+                self._saw(track, part, now)
+            return
+        cause = _first_cause(operation)
+        if isinstance(cause, Message):
+            self._saw_message(track, HEARD, cause, operation.time, now)
+        else:
+            waker = self._waker(track, operation, now)
+            step = self.log.add(track, JOINED, track.site, now, waker)
+            self.log.done[step] = operation.time
+            if waker < 0 and isinstance(operation, Alarm):
+                track.dozed = step
+
+    def _waker(self, track: Track, operation: Operation, now: float) -> int:
+        """The step at which another thread of the rank let this one go on, or -1."""
+        if isinstance(operation, Alarm):
+            for other in self.threads.get(operation.owner.rank, ()):
+                if other is not track and other.clock == now:
+                    return other.last
+        return -1
+
+
+def _time(operation: Operation) -> float:
+    return operation.time
+
+
+def _first_cause(operation: Any) -> Any:
+    for name in CAUSES:
+        cause = getattr(operation, name, None)
+        if isinstance(cause, Operation):
+            return _first_cause(cause)
+    return operation

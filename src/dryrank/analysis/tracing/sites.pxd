@@ -1,0 +1,37 @@
+cimport cython
+
+from dryrank.engine.actors cimport Actor
+from dryrank.engine.task cimport Task
+
+cdef int USER, INSTALLED
+
+
+cdef class Sites:
+    cdef str file
+    cdef readonly list all
+    cdef dict numbers
+
+    cpdef int number(self, object site) except -1
+    cpdef int find(self, Actor actor, int otherwise) except -1
+
+
+@cython.final
+cdef class Code:
+    cdef object code
+    cdef int author
+    cdef dict sites
+
+
+@cython.final
+cdef class ProgramSites(Sites):
+    cdef dict codes
+    cdef Code latest
+
+    @cython.locals(task=Task)
+    cpdef int find(self, Actor actor, int otherwise) except -1
+    @cython.locals(code=Code)
+    cpdef int at(self, object frame, object call, int otherwise) except -1
+    @cython.locals(code=Code)
+    cdef Code _code(self, object frame)
+    @cython.locals(by_call=dict)
+    cdef int _site(self, Code code, object frame, object call) except -1

@@ -1,0 +1,95 @@
+"""Where in the source each step happens. A site is numbered once, and steps keep the number."""
+
+import sys
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from dryrank.engine.actors import Actor
+from dryrank.engine.result import Place
+from dryrank.engine.task import Task
+from dryrank.runtime.places import INSTALLED, USER, author
+
+NOWHERE = Place("", 0)
+
+
+class Site(NamedTuple):
+    place: Place
+    call: str = ""  # such as "Send", or a task's name; empty for the program's own work
+    pickles: bool = False  # the time goes to pickling or unpickling arrays
+
+
+class Sites:
+    """For runs with no program: an actor says what it is `doing`, or which `line` of `file`."""
+
+    def __init__(self, file: str = "") -> None:
+        self.file = file
+        self.all: list[Site] = [Site(NOWHERE)]
+        self.numbers: dict[Site, int] = {Site(NOWHERE): 0}
+
+    def number(self, site: Site) -> int:
+        if site not in self.numbers:
+            self.numbers[site] = len(self.all)
+            self.all.append(site)
+        return self.numbers[site]
+
+    def find(self, actor: Actor, otherwise: int) -> int:
+        """The site of the running actor."""
+        doing = getattr(actor, "doing", None)
+        if isinstance(doing, Place):
+            return self.number(Site(doing))
+        return self.number(Site(Place(self.file, getattr(actor, "line", 0)), str(doing or "")))
+
+
+class Code:
+    """What is known of one code object. Working a line number out is slow, so it is done once."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code  # keeps its id from being reused
+        self.author = author(code.co_filename)
+        self.sites: dict[int, dict[Any, int]] = {}  # by instruction, and then by call
+
+
+class ProgramSites(Sites):
+    """The innermost line of the user's. A library's own line serves only if there is no other."""
+
+    def __init__(self) -> None:
+        Sites.__init__(self)
+        self.codes: dict[int, Code] = {}
+        self.latest = Code(author.__wrapped__.__code__)
+
+    def find(self, actor: Actor, otherwise: int) -> int:
+        task: Task = actor  # type: ignore[assignment]
+        return self.at(sys._getframe(), task.doing, otherwise)
+
+    def at(self, frame: FrameType | None, call: Any, otherwise: int) -> int:
+        installed = None
+        while frame is not None:
+            code = self._code(frame)
+            if code.author == USER:
+                return self._site(code, frame, call)
+            if code.author == INSTALLED and installed is None:
+                installed = frame
+            frame = frame.f_back
+        place = self.all[otherwise].place
+        if installed is None or (otherwise and author(place.file) == USER):
+            return self.number(Site(place, call or ""))
+        return self._site(self._code(installed), installed, call)
+
+    def _code(self, frame: FrameType) -> Code:
+        source = frame.f_code
+        if source is not self.latest.code:
+            code = self.codes.get(id(source))
+            if code is None:
+                code = self.codes[id(source)] = Code(source)
+            self.latest = code
+        return self.latest
+
+    def _site(self, code: Code, frame: FrameType, call: Any) -> int:
+        by_call = code.sites.get(frame.f_lasti)
+        if by_call is None:
+            by_call = code.sites[frame.f_lasti] = {}
+        site = by_call.get(call)
+        if site is None:
+            place = Place(code.code.co_filename, frame.f_lineno or code.code.co_firstlineno)
+            site = by_call[call] = self.number(Site(place, call or ""))
+        return site

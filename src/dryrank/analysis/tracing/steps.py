@@ -1,0 +1,28 @@
+"""The kinds of step that a trace is made of, and the memory that holds its columns."""
+
+import mmap
+from struct import calcsize
+from typing import Any
+
+MOST_STEPS = 25_000_000
+
+BEGIN = 0  # a track's first step
+COMPUTE = 1  # declared work, or a sleep
+MEASURED = 2  # the program's own CPU time
+OVERHEAD = 3  # a call's cost, or combining
+STALL = 4  # the processor was taken by something else, such as an arrival
+SEND = 5  # posting the message in `link`
+POST = 6  # posting a receive
+WAITING = 7  # the other party was not ready; the next step says which
+# The rest each see one operation complete, which it did at `done`.
+RECEIVED = 8  # the message in `link` has been received
+SENT = 9  # it has left
+HEARD = 10  # it has had its effect: a probe has seen it, or a one-sided target has answered
+JOINED = 11  # the step in `link` is over; with -1, something that the trace cannot name
+
+
+def column(typecode: str, length: int) -> Any:
+    """Zeros that take no memory until they are written, so that a column never has to grow."""
+    memory = mmap.mmap(-1, max(length, 1) * calcsize(typecode), flags=mmap.MAP_PRIVATE)
+    view: Any = memoryview(memory)
+    return view.cast(typecode)
