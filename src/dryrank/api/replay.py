@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dryrank.analysis.tracing.recording import model_recorder, trace_of
 from dryrank.api.machine import Machine
 from dryrank.api.run import Run, exit_status
 from dryrank.engine.engine import Engine
@@ -14,13 +15,23 @@ from dryrank.models.replay.run import replay
 SIZE_LIMIT = 2**30
 
 
-def replay_files(paths: Sequence[str], machine: Machine, seed: int = 0) -> Run:
+def replay_files(
+    paths: Sequence[str],
+    machine: Machine,
+    seed: int = 0,
+    profile: bool = False,
+    record: bool = False,
+) -> Run:
     source = _read(paths)
     platform = machine.resolve(source.ranks, seed)
-    result = replay(source, Engine(platform, seed=seed))
+    recorder = model_recorder(paths[0]) if profile or record else None
+    result = replay(source, Engine(platform, seed=seed, observer=recorder))
     result.exit_status = exit_status(result)
     title = f"dryrank replay {paths[0]}"
-    return Run(**vars(result), _title=title, _machine_summary=platform.summary)
+    ran = Run(**vars(result), _title=title, _machine_summary=platform.summary)
+    if recorder is not None:
+        ran._keep(trace_of(recorder, platform, result), profile)
+    return ran
 
 
 def _read(paths: Sequence[str]) -> Goal | Recording:

@@ -3,7 +3,9 @@
 import math
 import os
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from dryrank.api.machine import Machine
 from dryrank.engine.engine import Engine
@@ -12,6 +14,8 @@ from dryrank.engine.result import Result
 from dryrank.errors import InputError, unknown
 from dryrank.faults.postmortem import examine
 from dryrank.formats.files import FilePath
+from dryrank.formats.run_json import run_fields
+from dryrank.formats.trace_file import check_trace_path, write_trace
 from dryrank.machine.platform import Platform
 from dryrank.machine.resolve import check_ranks
 from dryrank.mpi.launch import Interrupted, launch
@@ -19,16 +23,44 @@ from dryrank.report.document import Document, Showable
 from dryrank.report.run import run_document
 from dryrank.runtime.program import Function, Program, Script
 
+if TYPE_CHECKING:
+    from dryrank.analysis.profile.profile import Profile
+    from dryrank.analysis.tracing.trace import Trace
+
 
 @dataclass(kw_only=True, repr=False)
 class Run(Result, Showable):
     """What a run did and how long it took. Printing it gives the command line's summary."""
 
+    profile: "Profile | None" = None
+    _trace: "Trace | None" = None
     _title: str
     _machine_summary: str
 
     def _document(self) -> Document:
-        return run_document(self, self._title, self._machine_summary)
+        return run_document(self, self._title, self._machine_summary, self.profile)
+
+    def _fields(self) -> dict[str, object]:
+        if self.profile is None:
+            return run_fields(self)
+        from dryrank.formats.profile_json import profile_fields
+
+        return run_fields(self) | profile_fields(self.profile)
+
+    def _keep(self, trace: "Trace", profile: bool) -> None:
+        """Take the run's trace, and if asked, work out its profile and add the advice."""
+        self._trace = trace
+        if not trace.complete:
+            self.findings.append(trace.cut_short())
+        if profile:
+            from dryrank.analysis.profile.profile import profile_of
+
+            self.profile = profile_of(trace, self)
+            self.findings += self.profile.advice
+
+    def _write_trace(self, path: FilePath | None) -> None:
+        if path is not None and self._trace is not None:
+            write_trace(self._trace, path)
 
 
 def run(
@@ -39,13 +71,22 @@ def run(
     compute: str | float = "measured",
     seed: int = 0,
     args: Sequence[object] = (),
+    profile: bool = False,
+    trace: FilePath | None = None,
 ) -> Run:
     """Call a function, or run a script, on every rank of a simulated machine.
 
     A deadlock or a rank's exception is not raised here: see the run's `outcome` and `findings`.
+    `profile` adds the run's `profile` and advice; `trace` names a file to write the trace to.
     """
     programs = [(ranks, as_program(program, args))]
-    return simulate(programs, Machine(machine), compute=compute, seed=seed)
+    if trace is not None:
+        check_trace_path(trace)
+    ran = simulate(
+        programs, Machine(machine), compute=compute, seed=seed, profile=profile, record=bool(trace)
+    )
+    ran._write_trace(trace)
+    return ran
 
 
 def simulate(
@@ -57,22 +98,36 @@ def simulate(
     command: str = "",
     progress: Callable[[Engine], None] | None = None,
     observer: Observer | None = None,
+    profile: bool = False,
+    record: bool = False,
 ) -> Run:
-    """Run programs in one COMM_WORLD. `command` is the command line that repeats the run."""
+    """Run programs in one COMM_WORLD. `command` is the command line that repeats the run.
+
+    `record` keeps a trace, which `profile` implies. Either takes the place of `observer`.
+    """
     factor = compute_factor(compute)
     programs, platform = place(programs, machine, seed)
     title = command or "dryrank.run"
+    recorder = None
     try:
-        result = launch(
-            programs, platform, factor, int(seed), observer, heartbeat=progress, examine=examine
-        )
+        with ExitStack() as stack:
+            if profile or record:
+                from dryrank.analysis.tracing.recording import program_recorder, trace_of
+
+                observer = recorder = stack.enter_context(program_recorder(bool(factor)))
+            result = launch(
+                programs, platform, factor, int(seed), observer, heartbeat=progress, examine=examine
+            )
     except Interrupted as stop:
         stop.add_note(str(Run(**vars(stop.result), _title=title, _machine_summary="")))
         raise
     if result.outcome != "finished" and result.findings:
         result.findings[0] = replace(result.findings[0], replay=command)
     result.exit_status = exit_status(result)
-    return Run(**vars(result), _title=title, _machine_summary=platform.summary)
+    ran = Run(**vars(result), _title=title, _machine_summary=platform.summary)
+    if recorder is not None:
+        ran._keep(trace_of(recorder, platform, result), profile)
+    return ran
 
 
 def place(

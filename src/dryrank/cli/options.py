@@ -9,6 +9,7 @@ import click
 
 from dryrank.errors import InputError
 from dryrank.formats import files, result_json
+from dryrank.formats.trace_file import check_trace_path
 from dryrank.report import terminal
 from dryrank.report.document import Document
 
@@ -75,6 +76,26 @@ compute_option = click.option(
 seed_option = click.option(
     "--seed", metavar="S", type=int, default=0, show_default=True, help="Seed every random choice."
 )
+
+
+def _trace_path(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        check_trace_path(path)
+    return writable(context, option, path)
+
+
+def profile_options(function: Function) -> Function:
+    """Add `profile: bool` and `trace_path: str | None`."""
+    function = click.option(
+        "--trace",
+        "trace_path",
+        metavar="F",
+        callback=_trace_path,
+        help="Write a trace: .json for Perfetto, .otf2 or .goal.",
+    )(function)
+    return click.option(
+        "--profile", is_flag=True, help="Show the critical path, costs by line, and advice."
+    )(function)
 
 
 def output_options(function: Function) -> Function:

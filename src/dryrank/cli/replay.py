@@ -9,12 +9,15 @@ from dryrank.cli import options
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @options.machine_options
 @options.seed_option
+@options.profile_options
 @options.output_options
 def command(
     paths: tuple[str, ...],
     machine: str,
     settings: dict[str, str],
     seed: int,
+    profile: bool,
+    trace_path: str | None,
     json_path: str | None,
     report_path: str | None,
 ) -> None:
@@ -28,8 +31,11 @@ def command(
     """
     from dryrank.api.machine import Machine
     from dryrank.api.replay import replay_files
-    from dryrank.formats.run_json import run_fields
 
-    run = replay_files(paths, Machine(machine, **settings), seed)
-    options.emit(run._document(), run_fields(run), json_path, report_path)
+    profile = profile or report_path is not None
+    run = replay_files(paths, Machine(machine, **settings), seed, profile, trace_path is not None)
+    try:
+        options.emit(run._document(), run._fields(), json_path, report_path)
+    finally:
+        run._write_trace(trace_path)
     raise click.exceptions.Exit(run.exit_status)

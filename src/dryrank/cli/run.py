@@ -14,6 +14,7 @@ from dryrank.cli import options, programs
 @options.compute_option
 @options.seed_option
 @click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
+@options.profile_options
 @options.output_options
 def command(
     ranks: int | None,
@@ -24,6 +25,8 @@ def command(
     compute: str,
     seed: int,
     strict: bool,
+    profile: bool,
+    trace_path: str | None,
     json_path: str | None,
     report_path: str | None,
 ) -> None:
@@ -41,7 +44,6 @@ def command(
     from dryrank.api.machine import Machine
     from dryrank.api.run import exit_status, simulate
     from dryrank.cli import console
-    from dryrank.formats.run_json import run_fields
     from dryrank.runtime.program import Module, Script
 
     moved = any(map(options.takes_standard_output, (json_path, report_path)))
@@ -53,9 +55,14 @@ def command(
             seed=seed,
             command=programs.command_line("run", parts, machine, settings, compute, seed),
             progress=console.Progress(),
+            profile=profile or report_path is not None,
+            record=trace_path is not None,
         )
     if console.ended_by_closed_pipe(run):
         raise BrokenPipeError
     run.exit_status = exit_status(run, strict)
-    options.emit(run._document(), run_fields(run), json_path, report_path, err=True)
+    try:
+        options.emit(run._document(), run._fields(), json_path, report_path, err=True)
+    finally:
+        run._write_trace(trace_path)
     raise click.exceptions.Exit(run.exit_status)

@@ -54,7 +54,7 @@ def unreadable(path: FilePath, error: OSError) -> InputError:
 
 def check_writable(path: FilePath) -> None:
     """Refuse now, before a long run, a path that could not be written after it."""
-    with _explaining(path):
+    with explaining(path):
         if os.path.isdir(path) or not os.path.basename(path):
             raise OSError(errno.EISDIR, "it names a directory")
         if os.path.exists(path) and not os.access(path, os.W_OK):
@@ -68,7 +68,7 @@ def check_writable(path: FilePath) -> None:
 @contextmanager
 def writing(path: FilePath) -> Iterator[TextIO]:
     """Open a text file that takes the place of `path` only if the block ends well."""
-    with _explaining(path):
+    with explaining(path):
         if _is_stream(path):
             with _open(path, "a") as file:
                 yield file
@@ -106,7 +106,8 @@ def _draft_of(target: Path) -> Path:
 
 
 @contextmanager
-def _explaining(path: FilePath) -> Iterator[None]:
+def explaining(path: FilePath) -> Iterator[None]:
+    """Turn a failure to write `path` into a message."""
     try:
         yield
     except BrokenPipeError:

@@ -1,6 +1,7 @@
 """The summary of a run."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from dryrank import wording
 from dryrank.engine.result import Result
@@ -8,11 +9,16 @@ from dryrank.formats.run_json import split
 from dryrank.report import document as doc
 from dryrank.report.findings import notice
 
+if TYPE_CHECKING:
+    from dryrank.analysis.profile.profile import Profile
+
 MOST_FINDINGS = 5  # in the terminal
 MOST_POINTS = 512
 
 
-def run_document(result: Result, title: str, machine: str) -> doc.Document:
+def run_document(
+    result: Result, title: str, machine: str, profile: "Profile | None" = None
+) -> doc.Document:
     """`machine` is the machine in a few words."""
     notices = [notice(finding) for finding in result.findings]
     failed = result.outcome != "finished"
@@ -28,6 +34,10 @@ def run_document(result: Result, title: str, machine: str) -> doc.Document:
     if rest := notices[MOST_FINDINGS:]:
         more = wording.count(len(rest), "more finding")
         blocks += [doc.Text(f"{more}: --json and --report have them all."), doc.PageOnly(rest)]
+    if profile is not None and not failed:
+        from dryrank.report.profile import profile_blocks
+
+        blocks += profile_blocks(profile)
     if not failed and result.ranks > 1 and result.time:
         blocks.append(doc.PageOnly([_by_rank(result)]))
     return doc.Document(title, verdict, blocks, failed)

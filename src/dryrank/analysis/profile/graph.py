@@ -108,7 +108,9 @@ class Graph:
                 flight = self.fixed * fixed[site] + self.streaming * streaming[site]
                 sent = self.times[self.first]
                 posted = 0.0 if self.second < 0 else self.times[self.second]
-                over = max(sent + flight, posted) if self.moves_early else max(sent, posted) + flight
+                over = (
+                    max(sent + flight, posted) if self.moves_early else max(sent, posted) + flight
+                )
                 time = max(time, over + self.rest * fixed[site])
             elif kind == WAITING:
                 if step + 1 == self.count or self._cause(step + 1) < 0:

@@ -15,7 +15,7 @@ from dryrank.analysis.profile.graph import Graph
 from dryrank.analysis.profile.path import Change, Path, critical_path
 from dryrank.analysis.tracing.sites import NOWHERE
 from dryrank.analysis.tracing.trace import ACTIVITIES, ACTIVITY_OF_KIND, Integers, Trace
-from dryrank.engine.result import Finding, Place
+from dryrank.engine.result import Finding, Place, Result
 
 NOT_RECORDED = Place("(not recorded)", 0)
 MOST_BLAMES = 50
@@ -33,6 +33,15 @@ class LineCost(NamedTuple):
 
     file: str
     line: int
+    compute: float
+    communication: float
+    waiting: float
+    caused: float
+
+
+class RankCost(NamedTuple):
+    """Seconds. `caused` is the waiting, summed over the ranks, that is blamed on this one."""
+
     compute: float
     communication: float
     waiting: float
@@ -57,12 +66,12 @@ class LinkLoad(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Profile:
-    """Where a run's time went. Every list is by size, largest first, but `caused` is by rank."""
+    """Where a run's time went. But for `by_rank`, each list has its largest row first."""
 
     critical_path: Sequence[PathLine]
     lines: Sequence[LineCost]
     waits: Sequence[Blame]
-    caused: Sequence[float]
+    by_rank: Sequence[RankCost]
     links: Sequence[LinkLoad]
     what_if: dict[str, float]  # the run's time with no latency, and so on
     advice: Sequence[Finding]
@@ -70,7 +79,7 @@ class Profile:
     path: Path
 
 
-def profile_of(trace: Trace, finished: bool = True) -> Profile:
+def profile_of(trace: Trace, result: Result) -> Profile:
     """A run that did not finish, or was not recorded to its end, gets no advice or what-ifs."""
     graph = Graph(trace)
     path = critical_path(trace, graph)
@@ -93,9 +102,10 @@ def profile_of(trace: Trace, finished: bool = True) -> Profile:
     ]
     lines.sort(key=lambda cost: -(cost.compute + cost.communication + cost.waiting))
     blamed = trace.rank_of(culprits)
+    caused = np.bincount(blamed, waited, trace.ranks).astype(float).tolist()
     advice: list[Finding] = []
     what_if: dict[str, float] = {}
-    if finished and trace.complete and trace.time and len(path.step):
+    if result.outcome == "finished" and trace.complete and trace.time and len(path.step):
         evidence = Evidence(trace, graph, path, totals)
         advice = advise(evidence)
         what_if = _what_ifs(evidence)
@@ -108,7 +118,7 @@ def profile_of(trace: Trace, finished: bool = True) -> Profile:
                 wait_lines * len(places) + cause_lines, blamed, waited
             )
         ],
-        caused=np.bincount(blamed, waited, trace.ranks).astype(float).tolist(),
+        by_rank=list(map(RankCost, result.computing, result.communicating, result.waiting, caused)),
         links=_busiest_links(trace),
         what_if=what_if,
         advice=advice,

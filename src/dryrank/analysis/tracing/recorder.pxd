@@ -18,6 +18,7 @@ cdef class Recorder(Observer):
     cdef readonly Log log
     cdef readonly object network
     cdef readonly dict sampled
+    cdef readonly bint one_sided
     cdef list unmatched
     cdef dict threads
     cdef Py_ssize_t sweep_at
@@ -35,7 +36,7 @@ cdef class Recorder(Observer):
     cpdef void matched(self, Message message, Receive receive)
     @cython.locals(track=Track, rank=int, collective=bint)
     cpdef void started(self, Actor actor, Actor child)
-    @cython.locals(track=Track, ready=double, operation=Operation)
+    @cython.locals(track=Track, ready=double, before=int, operation=Operation)
     cpdef void waited(self, Actor actor, list operations, Operation last, double start)
     @cython.locals(track=Track)
     cpdef void ended(self, Actor actor)

@@ -40,6 +40,7 @@ class Recorder(Observer):
         self.network: Any = None  # kept for its links' loads
         self.unmatched: list[Message] = []  # one-sided messages that may still be in flight
         self.sweep_at = 64
+        self.one_sided = False
         self.threads: dict[int, list[Track]] = {}  # by rank, if it has started any
         # By the site that ends a stretch of measured compute: the samples that fell in it.
         self.sampled: dict[int, dict[int, float]] = {}
@@ -109,10 +110,13 @@ class Recorder(Observer):
         ready = min(last.begun, actor.clock)
         if ready > track.clock and not track.collective:
             self.log.add(track, WAITING, track.site, ready, -1)
+        before = track.last
         self._saw(track, last, actor.clock)
         for operation in operations:
             if operation is not last:
                 self._saw(track, operation, actor.clock)
+        if track.collective and (track.last == before or self.log.kind[track.last] == STALL):
+            self.log.add(track, JOINED, track.site, actor.clock, -1)  # marks the round's end
 
     def ended(self, actor: Actor) -> None:
         if not self.log.full and actor.note is not None:
@@ -138,6 +142,7 @@ class Recorder(Observer):
         self.unmatched, self.sweep_at = flying, 2 * len(flying) + 64
 
     def _follow(self, message: Message) -> None:
+        self.one_sided = True
         self.unmatched.append(message)
         if len(self.unmatched) > self.sweep_at:
             self.settle()

@@ -47,6 +47,7 @@ def trace_of(recorder: Recorder, platform: Platform, result: Result) -> "Trace":
         ranks=result.ranks,
         time=result.time,
         complete=not log.full,
+        one_sided=recorder.one_sided,
         sites=recorder.sites.all,
         steps=Steps(*columns("kind track site previous link end done", log.steps)),
         tracks=Tracks(*columns("rank collective", log.tracks)),

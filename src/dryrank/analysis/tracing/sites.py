@@ -17,6 +17,12 @@ class Site(NamedTuple):
     call: str = ""  # such as "Send", or a task's name; empty for the program's own work
     pickles: bool = False  # the time goes to pickling or unpickling arrays
 
+    def label(self, computing: bool) -> str:
+        """What a trace viewer calls the work, or the communication, that happens here."""
+        if computing:
+            return "pickling" if self.pickles else "compute"
+        return self.call or "communication"
+
 
 class Sites:
     """For runs with no program: an actor says what it is `doing`, or which `line` of `file`."""

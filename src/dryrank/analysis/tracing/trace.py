@@ -4,7 +4,7 @@ A track is one sequence of steps: a thread of a rank, or a rank's part of one co
 numbered in causal order, so whatever a step waited for has a lower number.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,13 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dryrank import wording
 from dryrank.analysis.tracing import steps as kinds
 from dryrank.analysis.tracing.sites import Site
+from dryrank.engine.result import Finding
 from dryrank.machine.platform import Platform
 
 Integers = NDArray[np.signedinteger[Any]]
 Seconds = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+ROWS_AT_ONCE = 65536
 
 ACTIVITIES = ("compute", "communication", "waiting")
 COMPUTING, COMMUNICATING, WAITING = range(3)
@@ -73,12 +77,26 @@ class Spans(NamedTuple):
     end: Seconds
 
 
+class Threads(NamedTuple):
+    """Numbered so that rank r's first thread is thread r."""
+
+    names: Sequence[tuple[int, int]]  # each one's rank, and its number within that rank
+    of_track: Integers  # a collective's track counts as its rank's first thread
+
+
+def rows(*columns: NDArray[Any]) -> Iterator[tuple[Any, ...]]:
+    """Plain numbers, a row at a time, without ever holding them all."""
+    for first in range(0, len(columns[0]), ROWS_AT_ONCE):
+        yield from zip(*(c[first : first + ROWS_AT_ONCE].tolist() for c in columns), strict=True)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
     platform: Platform
     ranks: int
     time: float  # of the whole run
     complete: bool  # or else the recording stopped at its limit
+    one_sided: bool  # whether any message needed no receive
     sites: Sequence[Site]
     steps: Steps
     tracks: Tracks
@@ -94,6 +112,35 @@ class Trace:
 
     def in_collective(self, steps: Integers) -> Flags:
         return self.tracks.collective[self.steps.track[steps]]
+
+    def cut_short(self) -> Finding:
+        """The warning for a trace that is not complete."""
+        until = wording.duration(float(self.steps.end.max(initial=0)))
+        return Finding(
+            kind="trace-limit",
+            severity="warning",
+            message=f"recording stopped at {until}, after {len(self.steps.end):,} steps",
+            why="The predicted time is for the whole run. The profile and the trace cover only "
+            "this part of it, and so there is no advice.",
+            cure="record fewer iterations or fewer ranks",
+        )
+
+    def deliveries(self) -> Integers:
+        """The messages that the program sent itself, outside collectives, and that arrived."""
+        send = self.messages.send
+        return np.flatnonzero((send >= 0) & ~self.in_collective(send) & (self.messages.arrival > 0))
+
+    @cached_property
+    def threads(self) -> Threads:
+        names = [(rank, 0) for rank in range(self.ranks)]
+        of_track, seen = self.tracks.rank.copy(), [0] * self.ranks
+        own = np.flatnonzero(~self.tracks.collective)
+        for track, rank in rows(own, self.tracks.rank[own]):
+            if seen[rank]:
+                of_track[track] = len(names)
+                names.append((rank, seen[rank]))
+            seen[rank] += 1
+        return Threads(names, of_track)
 
     @cached_property
     def spans(self) -> Spans:

@@ -1,0 +1,13 @@
+from dryrank.engine.actors cimport Actor, Operation
+from dryrank.engine.messages cimport Message, Receive
+
+
+cdef class Observer:
+    cpdef void computed(self, Actor actor, double start, double end)
+    cpdef void spent(self, Actor actor, double start, double end)
+    cpdef void sending(self, Actor actor, Message message)
+    cpdef void receiving(self, Actor actor, Receive receive)
+    cpdef void matched(self, Message message, Receive receive)
+    cpdef void started(self, Actor actor, Actor child)
+    cpdef void waited(self, Actor actor, list operations, Operation last, double start)
+    cpdef void ended(self, Actor actor)
