@@ -87,7 +87,8 @@ class Writer:
             writer = self.archive.event_writer_from_location(location)
             for event in self._events(steps):
                 writer(event)
-            writer.close()  # each open one holds a buffer
+            # Each open writer holds megabytes, and the archive would close this one again.
+            self.archive._event_writers.pop(location).close()
 
     def _events(self, chosen: Integers) -> Iterator[Any]:
         trace, steps, messages = self.trace, self.trace.steps, self.trace.messages

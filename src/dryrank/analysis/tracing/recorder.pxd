@@ -12,7 +12,6 @@ cdef int COMPUTE, HEARD, JOINED, MEASURED, OVERHEAD, POST, RECEIVED, SEND, SENT,
 cdef int DIRECT, TAKE, SMALLEST_ARRAY
 
 
-@cython.final
 cdef class Recorder(Observer):
     cdef readonly Sites sites
     cdef readonly Log log

@@ -4,6 +4,7 @@ from dryrank.engine.actors cimport Actor
 from dryrank.engine.task cimport Task
 
 cdef int USER, INSTALLED
+cdef object _getframe
 
 
 cdef class Sites:
@@ -22,7 +23,6 @@ cdef class Code:
     cdef dict sites
 
 
-@cython.final
 cdef class ProgramSites(Sites):
     cdef dict codes
     cdef Code latest

@@ -1,6 +1,6 @@
 """Where in the source each step happens. A site is numbered once, and steps keep the number."""
 
-import sys
+from sys import _getframe
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -65,7 +65,11 @@ class ProgramSites(Sites):
 
     def find(self, actor: Actor, otherwise: int) -> int:
         task: Task = actor  # type: ignore[assignment]
-        return self.at(sys._getframe(), task.doing, otherwise)
+        try:
+            frame = _getframe()
+        except ValueError:  # compiled code has no frames, and the program has returned
+            frame = None
+        return self.at(frame, task.doing, otherwise)
 
     def at(self, frame: FrameType | None, call: Any, otherwise: int) -> int:
         installed = None
