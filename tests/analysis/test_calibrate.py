@@ -77,7 +77,9 @@ def ping_pong(machine, size, rounds=12):
     return simulate(program, machine.resolve(2)).results[0]
 
 
-@pytest.mark.parametrize("layout", [osu, imb, bench_rows, bench_without_stats, job_log, cut_in_the_exponent])
+@pytest.mark.parametrize(
+    "layout", [osu, imb, bench_rows, bench_without_stats, job_log, cut_in_the_exponent]
+)
 def test_every_suite_gives_the_same_latency_and_bandwidth(fit, layout):
     machine, _ = fit(layout(plain))
 
