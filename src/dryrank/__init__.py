@@ -11,38 +11,53 @@ if TYPE_CHECKING:
     from dryrank.api.graph import graph
     from dryrank.api.machine import Machine
     from dryrank.api.mapping import mapping
+    from dryrank.api.models.bsp import bsp
+    from dryrank.api.models.catalogue import model
+    from dryrank.api.models.dataflow import dataflow
+    from dryrank.api.models.systolic import systolic
     from dryrank.api.run import Run, run
     from dryrank.api.scale import Sweep, scale
     from dryrank.errors import InputError
+    from dryrank.models.dataflow.graph import DataflowGraph
 
 __all__ = [
     "Check",
+    "DataflowGraph",
     "InputError",
     "Machine",
     "Run",
     "Sweep",
     "__version__",
+    "bsp",
     "check",
     "compute",
+    "dataflow",
     "graph",
     "mapping",
+    "model",
     "run",
     "scale",
+    "systolic",
 ]
 
 # A name loads when it is first used, so a program under real MPI pays nothing for the import.
 _HOMES = {
     "Check": "dryrank.api.check",
+    "DataflowGraph": "dryrank.models.dataflow.graph",
     "InputError": "dryrank.errors",
     "Machine": "dryrank.api.machine",
     "Run": "dryrank.api.run",
     "Sweep": "dryrank.api.scale",
+    "bsp": "dryrank.api.models.bsp",
     "check": "dryrank.api.check",
     "compute": "dryrank.api.compute",
+    "dataflow": "dryrank.api.models.dataflow",
     "graph": "dryrank.api.graph",
     "mapping": "dryrank.api.mapping",
+    "model": "dryrank.api.models.catalogue",
     "run": "dryrank.api.run",
     "scale": "dryrank.api.scale",
+    "systolic": "dryrank.api.models.systolic",
 }
 
 

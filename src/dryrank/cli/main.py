@@ -23,6 +23,7 @@ COMMANDS = {
     "collectives": "Compare the algorithms for a collective operation.",
     "graph": "Analyse a task graph, schedule it and run it.",
     "map": "Map interacting tasks, or a program's ranks, onto a machine.",
+    "model": "Run a textbook model: LogP trees, pipelines, Amdahl, systolic arrays.",
 }
 
 WRONG_INPUT = 2

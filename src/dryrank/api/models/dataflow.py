@@ -1,0 +1,84 @@
+"""`dryrank.dataflow`: run a dataflow graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dryrank import wording
+from dryrank.api.machine import Machine
+from dryrank.api.models.result import ModelRun, platform_for
+from dryrank.errors import InputError
+from dryrank.formats.files import FilePath
+from dryrank.models.dataflow.graph import DataflowGraph
+from dryrank.models.dataflow.processors import Execution, Placement, Stranded
+from dryrank.models.parameters import LARGEST, seconds, whole
+from dryrank.models.workers import Stint, Team
+from dryrank.report import document as doc
+from dryrank.report.models import parts
+
+
+@dataclass(kw_only=True, repr=False)
+class DataflowRun(ModelRun):
+    value: Any
+    parallelism: list[int]  # the firings in each step, were processors unlimited
+    stranded: list[Stranded]
+    _stints: list[Stint]
+    _machine_summary: str
+
+    @property
+    def firings(self) -> int:
+        return sum(self.parallelism)
+
+    def _figures(self) -> dict[str, Any]:
+        return {"firings": self.firings, "parallelism": self.parallelism}
+
+    def _document(self) -> doc.Document:
+        firings, steps = wording.count(self.firings, "firing"), len(self.parallelism)
+        where = f"{wording.duration(self.time)} on {wording.count(self.ranks, 'rank')}"
+        mean, most = self.firings / max(steps, 1), max(self.parallelism, default=0)
+        spread = f"{wording.number(mean)} on average and {most:,} at most"
+        facts = [
+            ("value", parts.glimpse(self.value)),
+            ("parallelism", f"{spread}, over {wording.count(steps, 'step')}"),
+        ]
+        chart = parts.profile("Firings with unlimited processors", self.parallelism, "step")
+        pictures = doc.PageOnly([chart, *parts.gantt(self._stints, "rank", wording.duration)])
+        verdict, blocks = f"{firings} in {where}", (doc.Facts(facts), pictures)
+        return parts.on_a_machine(self, "dryrank.dataflow", self._machine_summary, verdict, blocks)
+
+
+def dataflow(
+    graph: DataflowGraph,
+    ranks: int = 1,
+    *,
+    inputs: Mapping[str, object],
+    machine: Machine | FilePath = "cluster",
+    tagged: bool = True,
+    placement: Placement | None = None,
+    firing_time: str | float = "1us",
+    max_firings: int = 1_000_000,
+    seed: int = 0,
+) -> DataflowRun:
+    """Run a graph on a tagged-token machine, or on a static one.
+
+    `placement(instruction, context)` gives the rank for their two numbers.
+    """
+    if not isinstance(graph, DataflowGraph):
+        raise InputError(f"dataflow takes a DataflowGraph, not {graph!r}")
+    if not isinstance(inputs, Mapping):
+        raise InputError(f"inputs is a dict of values by name, not {inputs!r}")
+    if not (placement is None or callable(placement)):
+        raise InputError(f"placement is a function that gives a rank, not {placement!r}")
+    platform = platform_for(machine, ranks, seed)
+    team, limit = Team(platform, None, seed), whole("max_firings", max_firings, LARGEST)
+    each = seconds("firing_time", firing_time)
+    execution = Execution(graph, team, tagged, placement, each, limit)
+    result, store = execution.run(inputs), execution.store
+    return DataflowRun(
+        **vars(result),
+        value=store.outputs[0] if store.outputs else None,
+        parallelism=[store.profile[step + 1] for step in range(max(store.profile, default=0))],
+        stranded=execution.stranded(),
+        _stints=team.stints,
+        _machine_summary=platform.summary,
+    )

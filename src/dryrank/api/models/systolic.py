@@ -1,0 +1,122 @@
+"""`dryrank.systolic`: run an array of cells on a common beat."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from dryrank import wording
+from dryrank.api.machine import Machine
+from dryrank.api.models.result import ModelRun, platform_for
+from dryrank.errors import InputError
+from dryrank.formats.files import FilePath
+from dryrank.models.arrays import builtin
+from dryrank.models.arrays.cells import Design, Frame
+from dryrank.models.arrays.clock import Execution
+from dryrank.models.arrays.wiring import Grid, grid_named
+from dryrank.models.parameters import seconds, whole
+from dryrank.models.workers import Team
+from dryrank.report import document as doc
+from dryrank.report.models import parts
+from dryrank.report.models.arrays import beats_picture
+
+MOST_BEATS = 10_000_000
+
+
+@dataclass(kw_only=True, repr=False)
+class SystolicRun(ModelRun):
+    memory: dict[str, Any]  # each register at the end, in the shape of the grid
+    outputs: dict[str, list[list[Any]]]  # what left the array, by flow and edge cell
+    activity: list[int]  # the cells that worked, by beat
+    value: Any = None  # of a built-in array
+    _operands: dict[str, Any] = field(default_factory=dict)
+    _title: str = "dryrank.systolic"
+    _grid: Grid
+    _frames: list[Frame]
+    _machine_summary: str
+
+    @property
+    def beats(self) -> int:
+        return len(self.activity)
+
+    @property
+    def utilisation(self) -> float:
+        return sum(self.activity) / (self._grid.cells * self.beats) if self.beats else 0.0
+
+    def _figures(self) -> dict[str, Any]:
+        counts = {"cells": self._grid.cells, "beats": self.beats, "activity": self.activity}
+        return {**counts, "utilisation": self.utilisation, **self._operands, "value": self.value}
+
+    def _document(self) -> doc.Document:
+        used = f"{wording.percent(self.utilisation)} utilised"
+        verdict = f"{wording.count(self.beats, 'beat')} on {self._grid}, {used}"
+        shown = {**self._operands, "value": self.value} if self._operands else {}
+        facts = [(name, parts.glimpse(value)) for name, value in shown.items()]
+        pictures: list[doc.Block] = [parts.profile("Cells at work", self.activity, "beat")]
+        if self._frames:
+            pictures.insert(0, doc.Figure(beats_picture(self._grid, self._frames), "Beat by beat"))
+        blocks = doc.Facts([*facts, ("time", wording.duration(self.time))]), doc.PageOnly(pictures)
+        if self.ranks == 1:
+            return doc.Document(self._title, verdict, blocks)
+        return parts.on_a_machine(self, self._title, self._machine_summary, verdict, blocks)
+
+
+def systolic(
+    cell: Any,
+    grid: str,
+    *,
+    flows: Mapping[str, str] | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    memory: Mapping[str, Any] | None = None,
+    beats: int | None = None,
+    ranks: int = 1,
+    machine: Machine | FilePath = "cluster",
+    beat_time: str | float = "1us",
+    seed: int = 0,
+) -> SystolicRun:
+    """Run `cell` on a grid until all has flowed out, or for `beats`.
+
+    `cell` takes each register by name, as an array over the cells at work, and returns a dict of
+    those that it changes.
+    """
+    for name, given in {"flows": flows, "inputs": inputs, "memory": memory}.items():
+        if given is not None and not isinstance(given, Mapping):
+            raise InputError(f"{name} is a dict by the names of registers, not {given!r:.40}")
+    count = None if beats is None else whole("beats", beats, MOST_BEATS, zero=True)
+    design = Design(cell, grid_named(grid), flows or {}, inputs or {}, memory or {}, count)
+    return _run(design, ranks, machine, beat_time, seed)[0]
+
+
+def built_in(
+    name: str,
+    *,
+    a: Any = None,
+    b: Any = None,
+    n: Any = 4,
+    ranks: int = 1,
+    machine: Machine | FilePath = "cluster",
+    beat_time: str | float = "1us",
+    seed: int = 0,
+) -> SystolicRun:
+    array, operands = builtin.build(name, {"a": a, "b": b}, n, seed)
+    run, execution = _run(array.design, ranks, machine, beat_time, seed)
+    run.value, run._operands = array.answer(execution.cells), operands
+    run._title = f"dryrank model {name}"
+    return run
+
+
+def _run(
+    design: Design, ranks: int, machine: Machine | FilePath, beat_time: str | float, seed: int
+) -> tuple[SystolicRun, Execution]:
+    platform = platform_for(machine, ranks, seed)
+    execution = Execution(design, Team(platform, None, seed), seconds("beat_time", beat_time))
+    result, cells = execution.run(), execution.cells
+    run = SystolicRun(
+        **vars(result),
+        memory={name: cells.registers[name].reshape(design.grid.shape) for name in design.memory},
+        outputs={name: flow.drained for name, flow in cells.flows.items()},
+        activity=cells.activity,
+        _grid=design.grid,
+        _frames=execution.frames,
+        _machine_summary=platform.summary,
+    )
+    return run, execution

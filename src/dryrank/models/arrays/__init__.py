@@ -1,0 +1,1 @@
+"""Systolic and SIMD arrays."""

@@ -1,0 +1,1 @@
+"""Small textbook models, each run on the engine."""

@@ -1,0 +1,94 @@
+"""The switching modes on one route, and processors that share a bus."""
+
+from typing import Any
+
+from dryrank.engine.messages import DIRECT
+from dryrank.engine.observer import Observer
+from dryrank.engine.result import Result
+from dryrank.errors import InputError
+from dryrank.machine.platform import Platform
+from dryrank.machine.units import parse_size
+from dryrank.models.classics.study import MOST_MESSAGES, MOST_RANKS, Study
+from dryrank.models.parameters import LARGEST, at_most, number, times, whole
+from dryrank.models.workers import Stint, Team, Worker, bare_platform
+
+MODES = ("store-and-forward", "cut-through", "packet", "circuit")
+MOST_HOPS = 4096
+
+
+def switching(
+    observer: Observer | None,
+    *,
+    size: Any = "1KiB",
+    hops: Any = 4,
+    ts: Any = "1us",
+    th: Any = "100ns",
+    tw: Any = "1ns",
+    packet_tw: Any = 0,
+    packet_size: Any = "1KiB",
+    packet_header: Any = "32B",
+) -> Study:
+    """One message along a line, alone and then with a rival on its last link."""
+    length, nbytes = whole("hops", hops, MOST_HOPS), _bytes("size", size)
+    named = {"ts": ts, "th": th, "tw": tw, "packet_tw": packet_tw}
+    given, in_seconds = times(named.items())
+    costs = dict(zip(named, given, strict=True)) | {
+        "packet_size": _bytes("packet_size", packet_size, zero=False),
+        "packet_header": _bytes("packet_header", packet_header),
+    }
+    platforms = {mode: bare_platform("line", length + 1, switching=mode, **costs) for mode in MODES}
+    modes = [
+        {
+            "name": mode,
+            "time": _to_the_end(platform, [0], nbytes).time,
+            "contended_time": _to_the_end(platform, [0, length - 1], nbytes).time,
+        }
+        for mode, platform in platforms.items()
+    ]
+    result = _to_the_end(platforms["cut-through"], [0], nbytes, observer)
+    return Study(result, {"size": nbytes, "hops": length, "modes": modes}, (), in_seconds)
+
+
+def _bytes(name: str, given: Any, zero: bool = True) -> int:
+    try:
+        size = parse_size(given) if isinstance(given, str) else given
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return whole(name, size, LARGEST, zero=zero)
+
+
+def _to_the_end(
+    platform: Platform, senders: list[int], size: int, observer: Observer | None = None
+) -> Result:
+    last = platform.ranks - 1
+
+    def body(worker: Worker) -> None:
+        sends = [worker.send(last, size=size) for sender in senders if sender == worker.rank]
+        receives = [worker.expect(sender) for sender in senders if worker.rank == last]
+        worker.task.wait_all([*sends, *receives])
+
+    return Team(platform, observer).run(body)
+
+
+def bus(observer: Observer | None, *, P: Any, accesses: Any, local: Any = 0) -> Study:
+    """Each processor makes its local accesses, and then the others. The last rank is the memory."""
+    processors, count = whole("P", P, MOST_RANKS), whole("accesses", accesses, LARGEST)
+    nearby = round(count * number("the local share", local, 1))
+    at_most("accesses to the bus", processors * (count - nearby), MOST_MESSAGES)
+    team = Team(bare_platform("bus", processors + 1, tw=1.0), observer)
+
+    def processor(worker: Worker) -> None:
+        if worker.rank < processors:
+            worker.work(nearby, "local accesses")
+            for _ in range(count - nearby):
+                worker.task.wait(worker.send(processors, size=1, mode=DIRECT))
+            team.stints.append(Stint(worker.rank, nearby, worker.clock, "on the bus"))
+
+    result = team.run(processor)
+    figures = {
+        "processors": processors,
+        "bus_accesses": result.messages,
+        "bus_load": result.messages / result.time,
+        "speedup": processors * count / result.time,
+    }
+    return Study(result, figures, team.stints)

@@ -1,0 +1,1 @@
+"""Static and tagged-token dataflow machines."""

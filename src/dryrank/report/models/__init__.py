@@ -1,0 +1,1 @@
+"""The summaries and pages of the other models of computation."""
