@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from dryrank.api.machine import Machine
-from dryrank.api.run import as_program, compute_factor, exit_status, place
+from dryrank.api.run import Run, as_program, compute_factor, exit_status, place
 from dryrank.engine.engine import Engine
 from dryrank.engine.result import Result
 from dryrank.errors import InputError
@@ -13,6 +13,7 @@ from dryrank.faults.execution import Subject
 from dryrank.faults.exploration.schedule import Schedule
 from dryrank.faults.search import Budget, search
 from dryrank.formats.files import FilePath
+from dryrank.mpi.launch import Interrupted
 from dryrank.report.check import check_document
 from dryrank.report.document import Document, Showable
 from dryrank.runtime.program import Program
@@ -75,7 +76,11 @@ def examine(
     first = None if schedule is None else Schedule.parse(schedule)
     subject = Subject(*place(programs, machine, seed), factor, int(seed))
 
-    verdict = search(subject, budget, first, progress)
+    try:
+        verdict = search(subject, budget, first, progress)
+    except Interrupted as stop:
+        stop.add_note(str(Run(**vars(stop.result), _title="", _machine_summary="")))
+        raise
 
     findings = [
         replace(finding, replay=command(str(execution.schedule)))

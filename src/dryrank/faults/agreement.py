@@ -12,19 +12,18 @@ from dryrank.engine.result import Finding
 from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector, Ledger
 from dryrank.faults.origins import Origin, origin_of
-from dryrank.mpi.datatypes.basic import BASICS, Basic
+from dryrank.mpi.context import Endpoint
+from dryrank.mpi.datatypes.basic import BASICS
 from dryrank.mpi.datatypes.signature import Signature
 from dryrank.mpi.onesided.access import Access
 from dryrank.mpi.p2p.transfer import Receiving, Sending
+from dryrank.mpi.topology.shapes import DistributedGraph
 from dryrank.runtime.places import user_line
 
 NO_CONVERSION = "MPI moves bytes and converts nothing, so these are read as the wrong type."
 SAME_TYPES = "give both arrays the same dtype, or name the same datatype at both ends"
 SAME_CASE = "pair send with recv, and Send with Recv"
-
-_NAMED = {basic.name: basic for basic in BASICS}
-_BYTE, _PACKED = _NAMED["BYTE"], _NAMED["PACKED"]
-_BY_LAYOUT = {basic.typestr: basic for basic in BASICS} | {"u1": _BYTE, "S1": _BYTE}
+PICKLE = Signature(((next(basic for basic in BASICS if basic.name == "BYTE"), 1),), 1)
 
 
 class Agreement(Inspector):
@@ -68,12 +67,23 @@ class Agreement(Inspector):
             if buffer is None or buffer.typemap is access.target.typemap:
                 continue
             here, there = buffer.signature(), access.target.signature()
-            if not _are_alike(here, there):
+            if not here.resembles(there):
                 message = f"{task.doing} has {here} at its origin, but {there} at its target"
                 located = [(user_line(), "")]
                 cure = "name the same basic datatype for the origin and the target"
                 ranks = [task.owner.rank]
                 self.ledger.add("type-mismatch", message, ranks, located, NO_CONVERSION, cure)
+
+    def communicator_created(self, task: Task, end: Endpoint) -> None:
+        if isinstance(end.topology, DistributedGraph) and end.topology.dispute:
+            self.ledger.add(
+                "collective-mismatch",
+                f"the ranks disagree on their graph: {end.topology.dispute}",
+                [task.owner.rank],
+                [(user_line(), "")],
+                "What is sent along that edge is never received, or what is expected never sent.",
+                "list every edge at both of its ends, as many times at each",
+            )
 
     def _report(
         self,
@@ -94,7 +104,7 @@ class Agreement(Inspector):
 def _type_fault(message: Sending, receive: Receiving) -> tuple[str, str] | None:
     """The reason and the cure, if the types differ. A program may pickle by hand at one end."""
     sent, expected = _signature(origin_of(message)), _signature(origin_of(receive))
-    is_alike = _are_alike(sent, expected)
+    is_alike = expected.resembles(sent)
     if message.pickled and not is_alike:
         return (
             "A lower-case send pickles its object, and Recv takes the pickle for data.",
@@ -109,21 +119,9 @@ def _type_fault(message: Sending, receive: Receiving) -> tuple[str, str] | None:
 
 def _signature(origin: Origin) -> Signature:
     if origin.typemap is None:
-        return Signature(((_BYTE, 1),), 1)
-    return origin.typemap.signature(origin.count)
+        return PICKLE
+    return origin.typemap.signature(origin.elements)
 
 
 def _words(origin: Origin) -> str:
     return "a pickle" if origin.typemap is None else str(_signature(origin))
-
-
-def _are_alike(one: Signature, other: Signature) -> bool:
-    """Names for one layout, such as LONG and INT64_T, count as the same type."""
-    return one.accepts(other) or _by_layout(one).accepts(_by_layout(other))
-
-
-def _by_layout(signature: Signature) -> Signature:
-    def plain(basic: Basic) -> Basic:
-        return basic if basic is _PACKED else _BY_LAYOUT[basic.typestr]
-
-    return signature._replace(runs=tuple((plain(basic), n) for basic, n in signature.runs))

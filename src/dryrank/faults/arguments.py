@@ -9,9 +9,12 @@ from dryrank.engine.messages import Message, Receive
 from dryrank.engine.result import Finding
 from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector, Ledger
+from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.collective.meeting import Call
 from dryrank.mpi.onesided.access import Access
+from dryrank.mpi.onesided.observer import Synchronisation
+from dryrank.mpi.onesided.port import Port
 from dryrank.mpi.p2p.transfer import Receiving, Sending
 from dryrank.runtime.places import user_line
 
@@ -47,6 +50,16 @@ class Arguments(Inspector):
             if buffer is not None:
                 self._check_array(task, buffer)
 
+    def synchronising(self, task: Task, port: Port, what: Synchronisation) -> None:
+        if what.name == "Fence" and what.assertion & c.MODE_NOPRECEDE and port.accessed_since_fence:
+            self._report(
+                task,
+                "a Fence with MODE_NOPRECEDE follows accesses that it has to complete",
+                "The assertion says that there are none, so MPI need not wait for them.",
+                "leave MODE_NOPRECEDE out of the Fence that ends an epoch",
+                "rma-epoch",
+            )
+
     def _check_transfer(self, task: Task, transfer: Sending | Receiving) -> None:
         buffer = transfer.buffer
         if buffer is None:
@@ -72,7 +85,7 @@ class Arguments(Inspector):
         held, unit = _element_type(buffer.obj), buffer.typemap.unit
         if (held, unit) in self.sound or not buffer.nbytes:
             return
-        basic = unit and unit.basic
+        basic = None if unit is None else unit.basic
         layout = f"{held.kind}{held.itemsize}" if hasattr(held, "kind") else "V"
         if (
             basic is None
@@ -100,9 +113,11 @@ class Arguments(Inspector):
                 "use Send, or have the receiver say when it has posted the receive",
             )
 
-    def _report(self, task: Task, message: str, why: str, cure: str) -> None:
+    def _report(
+        self, task: Task, message: str, why: str, cure: str, kind: str = "invalid-argument"
+    ) -> None:
         located = [(user_line(), "")]
-        self.ledger.add("invalid-argument", message, [task.owner.rank], located, why, cure)
+        self.ledger.add(kind, message, [task.owner.rank], located, why, cure)
 
 
 def _element_type(obj: object) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dryrank.engine.engine import Engine
@@ -24,6 +24,9 @@ from dryrank.mpi.state import Universe
 from dryrank.runtime.program import Function, Program
 
 POLL_LIMIT = 30_000  # polls in vain, before a loop that counts toward no end is taken for a wait
+# In a tree, a rank would wait for others that MPI does not make it wait for.
+FLAT = dict.fromkeys(("bcast", "reduce", "gather", "scatter", "scan", "exscan"), "linear")
+DISAGREEMENTS = ("collective-mismatch", "type-mismatch")
 
 
 class Subject(NamedTuple):
@@ -82,7 +85,10 @@ def execute(
     functions = [program for _, program in subject.programs if isinstance(program, Function)]
     with races, instrumented([x for each in functions for x in (each.function, *each.args)]):
         result = launch(
-            *subject,
+            subject.programs,
+            replace(subject.platform, collectives={**subject.platform.collectives, **FLAT}),
+            subject.compute,
+            subject.seed,
             Panel([*inspectors, leftovers, referee]),
             referee,
             transform=instrument,
@@ -90,7 +96,10 @@ def execute(
             heartbeat=heartbeat,
             examine=examine,
         )
-    misuse = [finding for inspector in inspectors for finding in inspector.findings()]
+    # A plain run lets the harmless disagreements of collectives pass with a remark.
+    misuse = [replace(f, severity="error") for f in result.findings if f.kind in DISAGREEMENTS]
+    result.findings = [f for f in result.findings if f.kind not in DISAGREEMENTS]
+    misuse += (finding for inspector in inspectors for finding in inspector.findings())
     left = leftovers.findings() if result.outcome == "finished" else []
     # A send that nobody receives stalls too, but buffering is not what is wrong with it.
     is_sound = not failures and all(finding.kind == "leak" for finding in left)

@@ -11,7 +11,7 @@ from dryrank.runtime.places import user_line
 class Origin(NamedTuple):
     place: Place | None
     typemap: TypeMap | None  # None for a pickle or a probe
-    count: int
+    elements: int
 
 
 def origin_of(envelope: Envelope) -> Origin:

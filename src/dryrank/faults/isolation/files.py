@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from dryrank.runtime.process import as_host, current
 
 # For each event, where its arguments have a path that it changes, and that path's dir_fd.
-_CHANGES = {
+_CHANGES: dict[str, list[tuple[int, int | None]]] = {
     "open": [(0, None)],
     "os.truncate": [(0, None)],
     "os.mkdir": [(0, 2)],

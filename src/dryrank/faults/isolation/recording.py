@@ -38,6 +38,13 @@ class Playback(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def isatty(self) -> bool:
+        return self.recording.source is not None and bool(self.recording.source.isatty())
+
+    def fileno(self) -> int:
+        """With a terminal's descriptor, `input` would read past the recording."""
+        return super().fileno() if self.isatty() else int(self.recording.source.fileno())
+
     def readinto(self, buffer: Any) -> int:
         if self.is_live and self.position == len(self.recording.data):
             self.recording.extend()

@@ -10,7 +10,7 @@ from dryrank.engine.result import Finding, Place
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.context import Endpoint
-from dryrank.mpi.datatypes.basic import Basic, Family
+from dryrank.mpi.datatypes.basic import Family
 from dryrank.mpi.datatypes.signature import Signature
 from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.errors import error
@@ -92,7 +92,7 @@ def of_edges(end: Endpoint, dispute: str) -> NoReturn:
 
 def check_blocks(sent: Data, expected: Data, harmless: bool) -> None:
     """Compare a block with its receiver's room; it is `harmless` if it only leaves some over."""
-    same_types = _same_types(sent, expected)
+    same_types = expected.signature().resembles(sent.signature())
     if same_types and sent.nbytes == expected.nbytes:
         return
     sends = f"sends {sent.signature()} in {sent.call.name}"
@@ -106,7 +106,7 @@ def check_blocks(sent: Data, expected: Data, harmless: bool) -> None:
 
 def check_vectors(one: Data, other: Data) -> None:
     """Compare two ranks' data in a reduction."""
-    same_types = _same_types(one, other)
+    same_types = other.signature().resembles(one.signature())
     if not same_types or one.nbytes != other.nbytes:
         finding = _of_argument(one.call, str(one.signature()), other.call, str(other.signature()))
         (_of_sizes if same_types else _of_types)(finding, fatal=True)
@@ -117,18 +117,6 @@ def refuse_alias(sent: Buffer, received: Buffer) -> None:
     if sent.nbytes and sent.dense and received.dense and sent.ranges() == received.ranges():
         detail = "the send and receive buffers are the same memory: pass MPI.IN_PLACE instead"
         raise error(c.ERR_BUFFER, detail)
-
-
-def _same_types(one: Data, other: Data) -> bool:
-    """Two names for one C type, such as LONG and INT64_T, count as the same."""
-    first_named: dict[str, Basic] = {}
-
-    def plain(signature: Signature) -> Signature:
-        runs = tuple((first_named.setdefault(b.dtype, b), count) for b, count in signature.runs)
-        return Signature(runs, signature.repeats)
-
-    sent, expected = one.signature(), other.signature()
-    return expected.accepts(sent) or plain(expected).accepts(plain(sent))
 
 
 def _is_bytes(data: Data) -> bool:

@@ -57,6 +57,19 @@ class Signature(NamedTuple):
                 break
         return True
 
+    def resembles(self, sent: Signature) -> bool:
+        """Like `accepts`, but two names for one C type, such as LONG and INT64_T, are the same."""
+        first_named: dict[str, Basic] = {}
+
+        def plain(signature: Signature) -> Signature:
+            runs = (
+                (first_named.setdefault("byte" if b.size == 1 else b.dtype, b), count)
+                for b, count in signature.runs
+            )
+            return Signature(tuple(runs), signature.repeats)
+
+        return self.accepts(sent) or plain(self).accepts(plain(sent))
+
     def elements_in(self, nbytes: int) -> int:
         """How many basic elements the first bytes of a stream of these hold."""
         if not self.runs:
