@@ -1,5 +1,6 @@
 """Races: the corpus of twins, and the parts against brute force."""
 
+import ast
 import random
 import re
 from pathlib import Path
@@ -209,3 +210,17 @@ def test_instrumented_code_does_what_plain_code_does(tmp_path, capfd):
 
     assert watch(path, 1) == []
     assert capfd.readouterr().out == plain != ""
+
+
+def test_functions_for_numba_are_left_as_they_are():
+    source = (
+        "@numba.njit(cache=True)\ndef decorated(a):\n    a[0] += 1\n\n"
+        "def passed(a):\n    return a + a\n\n"
+        "def plain(a):\n    return a + a\n\n"
+        "fast = jit(nopython=True)(passed)"
+    )
+    before, after = ast.parse(source), instrument(ast.parse(source), "kernels.py")
+
+    unchanged = [ast.dump(a) == ast.dump(b) for a, b in zip(before.body, after.body, strict=True)]
+
+    assert unchanged[:3] == [True, True, False]

@@ -1,7 +1,7 @@
 """What library functions do to the arrays that they are given.
 
-A function that is not known here is taken to do nothing, as is one that touches only some
-elements: a guess could raise a false alarm. The user's own functions are instrumented inside.
+A function that is not known here is taken to do nothing, as is one that touches elements
+that only it knows: a guess could raise a false alarm. The user's own are instrumented inside.
 """
 
 import types
@@ -18,6 +18,10 @@ class Effect(Enum):
     ITERATE = auto()  # which reads a vector, but only takes views of a matrix
     PACK = auto()  # which copies an array only if it has gaps
     WRITE = auto()
+    INDEXED = auto()  # by the next argument
+    FLATLY_INDEXED = auto()
+    INDEX_TO_READ = auto()
+    INDEX_TO_WRITE = auto()
 
 
 class Rule(NamedTuple):
@@ -39,6 +43,7 @@ NOTHING = Rule()
 _READS = Rule((), _READ, _READ)
 _READS_FIRST = Rule((_READ,))
 _WRITES_FIRST = Rule((_WRITE,), _READ)
+TAKE_AN_INDEX = frozenset(("at", "item", "put", "take"))
 
 
 def _each(names: str, rule: Rule) -> dict[str, Rule]:
@@ -58,7 +63,10 @@ _NUMPY = {
         choice choose compress delete extract fill_diagonal trace tril triu""",
         NOTHING,
     ),
-    **_each("at place put put_along_axis putmask take take_along_axis", Rule((_NONE,), _READ)),
+    **_each("place put_along_axis putmask take_along_axis", Rule((_NONE,), _READ)),
+    "at": Rule((Effect.INDEXED, Effect.INDEX_TO_WRITE), _READ),
+    "put": Rule((Effect.FLATLY_INDEXED, Effect.INDEX_TO_WRITE), _READ),
+    "take": Rule((Effect.FLATLY_INDEXED, Effect.INDEX_TO_READ)),
     **_each("ascontiguousarray asfortranarray ravel", Rule((Effect.PACK,))),
     **_each("copyto shuffle", _WRITES_FIRST),
 }
@@ -70,6 +78,8 @@ _ARRAY_METHODS = {
         _READS._replace(receiver=_READ),
     ),
     **_each("fill partition reverse sort", Rule(receiver=_WRITE)),
+    **_each("item take", Rule((Effect.INDEX_TO_READ,), receiver=Effect.FLATLY_INDEXED)),
+    "put": Rule((Effect.INDEX_TO_WRITE,), _READ, receiver=Effect.FLATLY_INDEXED),
     "ravel": Rule(receiver=Effect.PACK),
 }
 _SINGLE_ITEM = Rule(receiver=_READ)
@@ -119,7 +129,7 @@ def rule_for(function: Any, is_array_method: bool) -> Rule:
 @lru_cache(maxsize=4096)
 def _rule(module: str | None, name: str) -> Rule:
     package = str(module).partition(".")[0]
-    if package == "numpy" and not str(module).startswith("numpy.ma."):
+    if package == "numpy" and not f"{module}.".startswith("numpy.ma."):
         return _NUMPY.get(name, _READS)
     if package == "scipy":  # whose classes and their kin may only keep what they are given
         return _READS if name.islower() and not name.endswith(("matrix", "array")) else NOTHING

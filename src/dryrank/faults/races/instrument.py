@@ -5,8 +5,10 @@ A value that may be an array passes through a hook on its way: `a + b` becomes
 """
 
 import ast
+import re
 from itertools import count
 
+from dryrank.faults.races.callees import TAKE_AN_INDEX
 from dryrank.faults.races.watch import NAME
 
 # Any other expression makes a new value, which nothing else can be using.
@@ -22,6 +24,8 @@ _MAY_BE_SHARED = (
 )
 _DISPLAYS = (ast.List, ast.Tuple, ast.Dict, ast.ListComp)
 _HARMLESS = frozenset(("getattr", "isinstance", "len", "range", "setattr", "super", "type"))
+_COMPILERS = frozenset(("cfunc", "guvectorize", "jit", "njit", "stencil", "vectorize"))
+_COMPLETING = re.compile("(wait|test)(all|any|some)?", re.IGNORECASE)
 # Python reads these as they are written, or as text.
 _LEFT_ALONE = frozenset(("annotation", "returns", "pattern", "type_params"))
 
@@ -32,11 +36,17 @@ def instrument(tree: ast.Module, file: str) -> ast.Module:
     rewriter = _Rewriter(_polling_reads(tree))
     # Children go before their parents. Recursion would fail on a long sum.
     nodes: list[ast.AST] = [tree]
+    compiled = _compiled_functions(tree)
     for node in nodes:
         for name, field in ast.iter_fields(node):
             if name not in _LEFT_ALONE:
                 children = field if isinstance(field, list) else [field]
-                nodes += [child for child in children if isinstance(child, ast.AST)]
+                nodes += [
+                    child
+                    for child in children
+                    if isinstance(child, ast.AST)
+                    and not (isinstance(child, ast.FunctionDef) and child.name in compiled)
+                ]
     for node in reversed(nodes):
         rewriter.rewrite(node)
         for name in ("body", "orelse", "finalbody"):
@@ -85,20 +95,20 @@ class _Rewriter:
 
     def _call(self, node: ast.Call) -> None:
         site, polls = next(_sites), self._polls(node)
+        takes_index = isinstance(node.func, ast.Attribute) and node.func.attr in TAKE_AN_INDEX
         for position, argument in enumerate(node.args):
             if isinstance(argument, ast.Starred):
                 break
-            if isinstance(argument, _MAY_BE_SHARED + _DISPLAYS):
+            if takes_index or isinstance(argument, _MAY_BE_SHARED + _DISPLAYS):
                 node.args[position] = _hook("argument", argument, site, position, *polls)
         for keyword in node.keywords:
             if keyword.arg and isinstance(keyword.value, _MAY_BE_SHARED + _DISPLAYS):
                 keyword.value = _hook("argument", keyword.value, site, keyword.arg)
         function = node.func
-        if isinstance(function, ast.Attribute) and function.end_lineno != node.lineno:
-            # Python puts a method's call on the line of its name.
-            assert function.end_lineno is not None and function.end_col_offset is not None
-            node.lineno = function.end_lineno
-            node.col_offset = max(0, function.end_col_offset - len(function.attr))
+        match function:
+            case ast.Attribute(attr=name, end_lineno=int(line), end_col_offset=int(column)):
+                if line != node.lineno:  # Python puts a method's call on the line of its name
+                    node.lineno, node.col_offset = line, max(0, column - len(name))
         node.func = _hook("callee", function, site, *polls)
 
     def _read(self, node: ast.expr, hook: str = "read") -> ast.expr:
@@ -131,7 +141,7 @@ def _with_update(statement: ast.stmt) -> list[ast.stmt]:
 def _may_complete(*operands: ast.expr) -> bool:
     """An operand's hook runs before the next operand, which is too early if that one waits."""
     return any(
-        isinstance(node, ast.Attribute) and node.attr.lower().startswith(("wait", "test"))
+        isinstance(node, ast.Attribute) and _COMPLETING.fullmatch(node.attr)
         for operand in operands
         for node in ast.walk(operand)
     )
@@ -159,9 +169,31 @@ def _is_harmless(call: ast.Call) -> bool:
     if _may_complete(*call.args[1:]):
         return True
     if isinstance(call.func, ast.Attribute):
+        # With an axis, or with several indices, an index means something else.
+        if len(call.args) + len(call.keywords) > 1 and call.func.attr in ("item", "take"):
+            is_function = ast.unparse(call.func) in ("np.take", "numpy.take")
+            return not is_function or len(call.args) > 2 or bool(call.keywords)
         return call.func.attr[0].isupper()
     is_bare = not call.args and not call.keywords
     return is_bare or (isinstance(call.func, ast.Name) and call.func.id in _HARMLESS)
+
+
+def _compiled_functions(tree: ast.Module) -> set[str]:
+    """The names of functions that are given to Numba, which could not compile the hooks."""
+
+    def is_compiler(node: ast.expr) -> bool:
+        while isinstance(node, ast.Call):
+            node = node.func
+        return getattr(node, "attr", getattr(node, "id", "")) in _COMPILERS
+
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name) if any(map(is_compiler, node.decorator_list)):
+                names.add(name)
+            case ast.Call(function, [ast.Name(name), *_]) if is_compiler(function):
+                names.add(name)
+    return names
 
 
 def _polling_reads(tree: ast.Module) -> set[ast.AST]:

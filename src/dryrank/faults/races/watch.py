@@ -35,16 +35,18 @@ class Watch:
     def __init__(self) -> None:
         self._listener: Listener | None = None
         self._rules: dict[int, Rule] = {}  # for the function last seen at each call in the source
+        self._indexed: dict[int, Any] = {}  # by call: an array whose index is yet to come
 
     def report_to(self, listener: Listener | None) -> None:
         # The name stays, since instrumented functions may outlive their run.
         setattr(builtins, NAME, self)
         self._listener = listener
         self._rules.clear()
+        self._indexed.clear()
 
     def read(self, value: Any, polls: bool = False) -> Any:
         if issubclass(type(value), _ARRAYS) and self._is_on():
-            self.touch(of_array(_elements(value)), False, polls)
+            self._touch(of_array(_elements(value)), False, polls)
         return value
 
     def tested(self, value: Any, polls: bool = False) -> Any:
@@ -85,16 +87,35 @@ class Watch:
         owner = function.__self__ if type(function) is BuiltinMethodType else None
         rule = self._rules[site] = rule_for(function, issubclass(type(owner), _ARRAYS))
         if rule.receiver is not Effect.NONE:
-            self._apply(rule.receiver, owner, polls)
+            self._pass(rule.receiver, owner, site, polls)
         return function
 
     def argument(self, value: Any, site: int, which: int | str, polls: bool = False) -> Any:
         rule = self._rules.get(site, NOTHING)
-        if rule is not NOTHING and issubclass(type(value), _HOLDERS) and self._is_on():
-            self._apply(rule.on(which), value, polls)
+        if rule is not NOTHING and self._is_on():
+            self._pass(rule.on(which), value, site, polls)
         return value
 
-    def touch(self, footprint: Footprint, writes: bool, polls: bool = False) -> None:
+    def touch_part(self, whole: Any, index: Any, writes: bool, polls: bool = False) -> None:
+        if type(index) is not int:
+            self.shown(index)
+        try:
+            footprint = of_index(_elements(whole), index)
+        except (ArithmeticError, IndexError, TypeError, ValueError):
+            return  # a subclass has indices of its own, or the call is about to fail
+        self._touch(footprint, writes, polls)
+
+    def _pass(self, effect: Effect, value: Any, site: int, polls: bool) -> None:
+        """Follow one value into a call."""
+        if effect in (Effect.INDEXED, Effect.FLATLY_INDEXED):
+            if issubclass(type(value), np.ndarray):
+                self._indexed[site] = value if effect is Effect.INDEXED else value.flat
+        elif effect not in (Effect.INDEX_TO_READ, Effect.INDEX_TO_WRITE):
+            self._apply(effect, value, polls)
+        elif site in self._indexed:
+            self.touch_part(self._indexed.pop(site), value, effect is Effect.INDEX_TO_WRITE, polls)
+
+    def _touch(self, footprint: Footprint, writes: bool, polls: bool) -> None:
         task = running.task
         if self._listener is not None and task is not None and footprint.start < footprint.stop:
             task.calls += 1  # or the timer that looks for spinning loops may switch tasks midway
@@ -115,7 +136,7 @@ class Watch:
             if effect is Effect.ITERATE and (elements.ndim > 1 or elements.dtype.names):
                 return
             if effect is not Effect.PACK or not elements.flags.forc:
-                self.touch(of_array(elements), effect is Effect.WRITE, polls)
+                self._touch(of_array(elements), effect is Effect.WRITE, polls)
         elif effect is Effect.READ and type(value) in _CONTAINERS and depth < DEEPEST:
             items = value.values() if type(value) is dict else value
             if len(items) <= SHORT or issubclass(type(next(iter(items))), _HOLDERS):
@@ -142,7 +163,7 @@ class _IndexedArray:
             _hide_frame(error)
             raise
         if not _is_view(found, self._array):
-            self._touch(index, False)
+            WATCH.touch_part(self._array, index, False, self._polls)
         return found
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -151,23 +172,9 @@ class _IndexedArray:
         except BaseException as error:
             _hide_frame(error)
             raise
-        self._touch(index, True)
+        WATCH.touch_part(self._array, index, True)
         if not _elements(self._array).dtype.hasobject:
             WATCH.shown(value)
-
-    def _touch(self, index: Any, writes: bool) -> None:
-        if type(index) is not int:
-            WATCH.shown(index)
-        try:
-            footprint = of_index(_elements(self._array), index)
-        except (
-            ArithmeticError,
-            IndexError,
-            TypeError,
-            ValueError,
-        ):  # a subclass has indices of its own
-            return
-        WATCH.touch(footprint, writes, self._polls)
 
 
 class _IndexedContainer:
