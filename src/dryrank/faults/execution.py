@@ -45,7 +45,7 @@ class Execution:
     trail: list[Choice]
     new_turns: int  # the rest of the trail repeats what other executions cover
     is_cut_short: bool
-    is_void: bool  # it ended while a rank was being held up, which may be why it ended
+    is_void: bool  # a rank was held up in vain, which may be why it went wrong
     beats: int  # its length, in the engine's heartbeats
     polls: list[Place]  # where a test or a probe found something
     misuse: list[Finding]  # wrong wherever it happens
@@ -77,7 +77,7 @@ def execute(
             progress(engine)
 
     def examine(universe: Universe) -> list[Finding]:
-        referee.failed_while_waiting |= bool(referee.turns.sleepers)
+        referee.is_void |= bool(referee.turns.sleepers)
         if beats <= most_beats:
             failures.extend(postmortem.failures_of(universe))
         return failures if universe.interrupted else []
@@ -110,7 +110,7 @@ def execute(
         trail=trail,
         new_turns=len(trail) if referee.new_turns is None else referee.new_turns,
         is_cut_short=referee.turns.cut_short or beats > most_beats,
-        is_void=referee.failed_while_waiting or beats > most_beats,
+        is_void=referee.is_void or beats > most_beats,
         beats=beats,
         polls=[place for place in referee.polls if place is not None],
         misuse=misuse,

@@ -9,7 +9,7 @@ from dryrank.engine.result import Finding, Place
 from dryrank.faults.waits import by_place, waits_of
 from dryrank.mpi.errors import MPIError
 from dryrank.mpi.state import Abort
-from dryrank.runtime.places import INSTALLED, USER, author, line_of
+from dryrank.runtime.places import INSTALLED, OURS, USER, author, line_of
 from dryrank.runtime.process import PythonProcess
 
 LONGEST_SUMMARY = 200
@@ -47,7 +47,7 @@ def _exception(group: Sequence[PythonProcess], stranded: set[int]) -> Finding:
         were = "was" if len(stranded) == 1 else "were"
         notes.append(f"{wording.ranks(stranded).capitalize()} {were} left waiting.")
     when = wording.duration(first.finish)
-    kind = error.kind if isinstance(error, MPIError) and error.kind else "exception"
+    kind = _kind(error)
     return Finding(
         kind=kind,
         severity="error",
@@ -58,6 +58,16 @@ def _exception(group: Sequence[PythonProcess], stranded: set[int]) -> Finding:
         cure=CURES.get(kind, ""),
         traceback=first.traceback,
     )
+
+
+def _kind(error: BaseException | None) -> str:
+    if isinstance(error, MPIError):
+        return error.kind or "exception"
+    if isinstance(error, BufferError | TypeError | ValueError):  # how mpi4py refuses an argument
+        files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
+        if files and author(files[-1]) == OURS and "dryrank/mpi/" in files[-1]:
+            return "invalid-argument"
+    return "exception"
 
 
 def _summary(error: BaseException | None) -> str:

@@ -24,6 +24,7 @@ from dryrank.runtime.places import user_line
 # In the engine's heartbeats, for every 16 ranks: how long to wait for a latecomer among ranks
 # that spin, and so never go quiet.
 LONGEST_SLEEP = 16
+HARMLESS_SLEEP = 0.01  # in simulated seconds: no timeout of the program's is this short
 
 
 class Referee(Chooser, MPIObserver):
@@ -39,7 +40,7 @@ class Referee(Chooser, MPIObserver):
         self.beats_asleep = 0
         # The turns until somebody waited in vain: what follows repeats another execution.
         self.new_turns: int | None = None
-        self.failed_while_waiting = False
+        self.is_void = False  # whether that wait may itself have made the program fail
 
     def mailbox(self, process: Process) -> Mailbox:
         self.turns.processes.append(process)
@@ -132,8 +133,7 @@ class Referee(Chooser, MPIObserver):
     def _stop_waiting(self) -> None:
         if self.new_turns is None:
             self.new_turns = len(self.turns.trail)
-        self.failed_while_waiting |= self._has_failed()
-        self.turns.wake_all()
+        self.is_void |= self.turns.wake_all() > HARMLESS_SLEEP or self._has_failed()
 
     def _relent(self) -> bool:
         """Note the stall, and buffer after all: the rest shows whether that was all it lacked."""

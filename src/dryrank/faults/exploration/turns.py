@@ -31,7 +31,8 @@ class Turns(Event):
         self.guide = guide
         self.trail: list[Choice] = []
         self.due: deque[tuple[float, Callable[[bool], None]]] = deque()
-        self.sleepers: dict[object, Callable[[], None]] = {}  # who waits, and how to end that
+        # Who waits for a latecomer: since when, and how to end that.
+        self.sleepers: dict[object, tuple[float, Callable[[], None]]] = {}
         self.cut_short = False  # whether a wait was refused that might have led somewhere
 
     @cached_property
@@ -90,13 +91,14 @@ class Turns(Event):
             gate.note = False
             gate.complete(self.queue.now)
 
-        self.sleepers[gate] = give_up
+        self.sleepers[gate] = self.queue.now, give_up
         task.wait(gate)
         self.sleepers.pop(gate, None)
         return gate.note is None
 
-    def wake_all(self) -> None:
-        """No latecomer has come: let those who waited take what they had passed over."""
+    def wake_all(self) -> float:
+        """Let those who wait take what they had passed over, and return the longest wait."""
         sleepers, self.sleepers = self.sleepers, {}
-        for give_up in sleepers.values():
+        for _, give_up in sleepers.values():
             give_up()
+        return self.queue.now - min(since for since, _ in sleepers.values())

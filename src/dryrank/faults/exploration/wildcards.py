@@ -121,7 +121,7 @@ class WildcardMailbox(Mailbox):
         wildcard.choice = choice
         wildcard.passed_over.update(message.source for message in options)
         if choice.waits:
-            self.turns.sleepers[receive] = partial(self._give_up, receive)
+            self.turns.sleepers[receive] = self.turns.queue.now, partial(self._give_up, receive)
             return
         if len(heads) > len(options):  # an older receive holds some back, and may yet leave them
             choice.has_latecomer = True
