@@ -10,6 +10,7 @@ from dryrank.engine.result import Finding, Place, Result
 from dryrank.faults import postmortem
 from dryrank.faults.agreement import Agreement
 from dryrank.faults.arguments import Arguments
+from dryrank.faults.exploration.patience import OTHER_POLLS
 from dryrank.faults.exploration.referee import Referee
 from dryrank.faults.exploration.schedule import Choice, Library, Schedule
 from dryrank.faults.exploration.turns import Guide
@@ -23,7 +24,6 @@ from dryrank.mpi.launch import launch
 from dryrank.mpi.state import Universe
 from dryrank.runtime.program import Function, Program
 
-POLL_LIMIT = 30_000  # polls in vain, before a loop that counts toward no end is taken for a wait
 # In a tree, a rank would wait for others that MPI does not make it wait for.
 FLAT = dict.fromkeys(("bcast", "reduce", "gather", "scatter", "scan", "exscan"), "linear")
 DISAGREEMENTS = ("collective-mismatch", "type-mismatch")
@@ -92,7 +92,7 @@ def execute(
             Panel([*inspectors, leftovers, referee]),
             referee,
             transform=instrument,
-            poll_limit=POLL_LIMIT,
+            poll_limit=OTHER_POLLS,
             heartbeat=heartbeat,
             examine=examine,
         )

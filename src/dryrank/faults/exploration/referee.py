@@ -1,5 +1,6 @@
 """The chooser of one checked execution. Whatever it decides, some legal MPI could decide too."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from dryrank.engine.schedule import Cursor
 from dryrank.engine.task import Task
 from dryrank.faults.deadlock import unsafe_buffering
 from dryrank.faults.exploration.contests import Contest
+from dryrank.faults.exploration.patience import poll_limit
 from dryrank.faults.exploration.schedule import Library
 from dryrank.faults.exploration.turns import Guide, Turns
 from dryrank.faults.exploration.wildcards import WildcardMailbox
@@ -19,7 +21,7 @@ from dryrank.faults.near_misses import unreceived
 from dryrank.mpi.collective.meeting import Call, Meeting
 from dryrank.mpi.observer import MPIObserver
 from dryrank.mpi.p2p.transfer import Sending, detach
-from dryrank.runtime.places import user_line
+from dryrank.runtime.places import user_frame, user_line
 
 # In the engine's heartbeats, for every 16 ranks: how long to wait for a latecomer among ranks
 # that spin, and so never go quiet.
@@ -35,6 +37,7 @@ class Referee(Chooser, MPIObserver):
         self.open_meetings: dict[Meeting, None] = {}
         self.stalls: dict[Sequence[Place], Finding] = {}
         self.polling_at: dict[Actor, Place | None] = {}
+        self.poll_limits: dict[Place | None, int] = {}
         self.polls: dict[Place | None, None] = {}  # where one has found something
         self.looked_at: set[Operation] = set()
         self.beats_asleep = 0
@@ -54,12 +57,15 @@ class Referee(Chooser, MPIObserver):
         return self.library is Library.UNBUFFERED
 
     def before_poll(self, task: Any) -> None:
-        """Give the first poll of a loop its best chance."""
-        if self.library is Library.BUFFERED:
-            place = user_line()
-            if task not in self.polling_at or self.polling_at[task] != place:
-                self.polling_at[task] = place
-                self.turns.await_turn(task)
+        """Give the first poll of a loop its best chance, and the loop no longer than it needs."""
+        place, polling = user_line(), task.owner.interpreter.polling
+        if place not in self.poll_limits:
+            frame = user_frame(sys._getframe())
+            self.poll_limits[place] = poll_limit(polling.loops.around(frame) if frame else ())
+        if self.library is Library.BUFFERED and self.polling_at.get(task) != place:
+            self.polling_at[task] = place
+            self.turns.await_turn(task)
+        polling.limit = self.poll_limits[place]
 
     def overlooks(self, task: Actor, found: Sequence[Operation]) -> bool:
         self.polling_at.pop(task, None)
