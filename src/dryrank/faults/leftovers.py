@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from dryrank import wording
 from dryrank.engine.actors import Actor
-from dryrank.engine.messages import TAKE, Message, Receive
+from dryrank.engine.messages import TAKE, Envelope, Message, Receive
 from dryrank.engine.result import Finding, Place
 from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector, Ledger
@@ -19,12 +19,7 @@ from dryrank.mpi.requests import Persistent
 from dryrank.runtime.places import user_line
 
 T = TypeVar("T")
-
-
-class Maker(NamedTuple):
-    place: Place | None
-    rank: int
-    call: str
+Maker = tuple[Place | None, tuple[int, str]]  # where, by which rank, and in which call
 
 
 class Leftovers(Inspector):
@@ -52,7 +47,9 @@ class Leftovers(Inspector):
 
     def request_created(self, task: Task, activity: Activity) -> None:
         if not isinstance(activity, Persistent):  # each Start makes a request of its own
-            self.requests[activity] = Maker(user_line(), task.owner.rank, task.doing)
+            operation = activity.operation
+            place = origin_of(operation).place if isinstance(operation, Envelope) else user_line()
+            self.requests[activity] = place, (task.owner.rank, task.doing)
 
     def request_finished(self, task: Task, activity: Activity) -> None:
         if not activity.persistent:
@@ -62,7 +59,7 @@ class Leftovers(Inspector):
         self.requests.pop(activity.started if isinstance(activity, Persistent) else activity, None)
 
     def window_created(self, task: Task, port: Port) -> None:
-        self.windows[port] = Maker(user_line(), task.owner.rank, task.doing)
+        self.windows[port] = user_line(), (task.owner.rank, task.doing)
 
     def window_freed(self, task: Task, port: Port) -> None:
         self.windows.pop(port, None)
@@ -110,11 +107,11 @@ class Leftovers(Inspector):
 
     def _open_requests(self, ledger: Ledger) -> None:
         left = (maker for each, maker in self.requests.items() if each.operation is not None)
-        for place, makers in _by_place((maker.place, maker) for maker in left):
-            ranks = [maker.rank for maker in makers]
+        for place, makers in _by_place(left):
+            ranks = [rank for rank, _ in makers]
             ledger.add(
                 "leak",
-                f"{wording.count(len(makers), 'request')} from {makers[0].call} "
+                f"{wording.count(len(makers), 'request')} from {makers[0][1]} "
                 f"{'is' if len(makers) == 1 else 'are'} never completed",
                 ranks,
                 [(place, wording.ranks(ranks))],
@@ -124,11 +121,11 @@ class Leftovers(Inspector):
             )
 
     def _open_windows(self, ledger: Ledger) -> None:
-        for place, makers in _by_place((maker.place, maker) for maker in self.windows.values()):
-            ranks = [maker.rank for maker in makers]
+        for place, makers in _by_place(self.windows.values()):
+            ranks = [rank for rank, _ in makers]
             ledger.add(
                 "leak",
-                f"the window from Win.{makers[0].call} is never freed",
+                f"the window from Win.{makers[0][1]} is never freed",
                 ranks,
                 [(place, wording.ranks(ranks))],
                 "mpi4py does not free a window when Python collects it, so a rank can exit while "

@@ -1,6 +1,6 @@
 """What is kept of a send or a receive, whose buffer and stack are gone by the time it matches."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from dryrank.engine.messages import Envelope
 from dryrank.engine.result import Place
@@ -8,7 +8,8 @@ from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.runtime.places import user_line
 
 
-class Origin(NamedTuple):
+@dataclass(slots=True)
+class Origin:
     place: Place | None
     typemap: TypeMap | None  # None for a pickle or a probe
     elements: int

@@ -3,7 +3,7 @@
 import os
 import sys
 from functools import lru_cache
-from types import FrameType
+from types import CodeType, FrameType
 from typing import TYPE_CHECKING
 
 from dryrank.engine.result import Place
@@ -17,6 +17,9 @@ USER, INSTALLED, STANDARD, OURS = range(4)
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 # Compiled modules name their source by its path in the source tree.
 _OUR_FILES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "src/dryrank/", "dryrank/")
+
+PLACES_KEPT = 8192
+_places: dict[tuple[int, int], tuple[Place, CodeType]] = {}  # the code keeps its id its own
 
 
 @lru_cache(maxsize=8192)
@@ -65,8 +68,16 @@ def line_of(task: Task) -> Place | None:
 
 
 def _place(frame: FrameType | None) -> Place | None:
+    """Observers ask at every call, and `f_lineno` searches a table, so places are kept."""
     frame = user_frame(frame)
-    return None if frame is None else Place(frame.f_code.co_filename, frame.f_lineno)
+    if frame is None:
+        return None
+    code, key = frame.f_code, (id(frame.f_code), frame.f_lasti)
+    if key not in _places:
+        if len(_places) == PLACES_KEPT:
+            _places.clear()
+        _places[key] = Place(code.co_filename, frame.f_lineno), code
+    return _places[key][0]
 
 
 def user_traceback(error: BaseException) -> str:
