@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from dryrank.analysis.network_metrics import measure
 from dryrank.errors import InputError
 from dryrank.machine.topologies import catalogue
+from dryrank.machine.topologies.base import MAX_NODES
 from dryrank.models.parameters import listed, number, whole
 
 
@@ -21,7 +22,7 @@ def area_bounds(
     *, n: Any, networks: Any = "ring,mesh,torus,hypercube,complete", wire_width: Any = 1
 ) -> list[Layout]:
     """The least side and area of each network, sized to hold n nodes."""
-    nodes = whole("n", n, catalogue.MAX_NODES)
+    nodes = whole("n", n, MAX_NODES)
     width = number("the wire width", wire_width, zero=False)
     layouts = []
     for name in listed("networks", networks):

@@ -53,6 +53,10 @@ def _add(name: str, summary: str, *own: Option) -> None:
         options.emit(found._document(), {"model": name} | found._fields(), json_path, report_path)
 
     function = options.output_options(run)
+    if name != "vlsi":  # which runs nothing
+        function = _option("--trace", "F", "Write a trace: .json for Perfetto, .otf2 or .goal.")(
+            function
+        )
     for option in reversed(own):
         function = option(function)
     command.command(name, help=summary, short_help=summary)(function)

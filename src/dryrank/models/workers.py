@@ -12,7 +12,7 @@ from dryrank.engine.actors import Operation, Process
 from dryrank.engine.engine import Engine
 from dryrank.engine.messages import STANDARD, Message, Receive
 from dryrank.engine.observer import Observer
-from dryrank.engine.result import Result
+from dryrank.engine.result import Place, Result
 from dryrank.machine.platform import Platform
 from dryrank.machine.topologies import catalogue
 
@@ -104,9 +104,9 @@ class Worker:
     def clock(self) -> float:
         return self.task.clock
 
-    def work(self, seconds: float, name: str) -> None:
-        """Compute, and keep the stint."""
-        start, self.task.doing = self.clock, name
+    def work(self, seconds: float, name: str, place: Place | None = None) -> None:
+        """Compute, and keep the stint. A trace has it under its place, or else its name."""
+        start, self.task.doing = self.clock, place or name
         self.task.compute(seconds)
         self.team.stints.append(Stint(self.rank, start, self.clock, name))
 
@@ -158,7 +158,9 @@ def size_of(value: object) -> int:
     return len(pickle.dumps(value))
 
 
-def bare_platform(network: str, ranks: int, speeds: Sequence[float] = (), **costs: Any) -> Platform:
+def bare_platform(
+    network: str, ranks: int, speeds: Sequence[float] = (), /, **costs: Any
+) -> Platform:
     """A rank on each node of a network, where nothing costs time but what `costs` name."""
     return Platform(
         ranks=ranks,

@@ -1,13 +1,15 @@
 """`dryrank.bsp`: run a bulk-synchronous program."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from math import fsum
 from typing import Any
 
 from dryrank import wording
+from dryrank.analysis.tracing.recording import program_recorder
 from dryrank.api.machine import Machine
-from dryrank.api.models.result import ModelRun, platform_for
+from dryrank.api.models.result import ModelRun, Watch, platform_for
 from dryrank.api.run import compute_factor
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
@@ -17,7 +19,6 @@ from dryrank.models.parameters import seconds, whole
 from dryrank.models.workers import Team
 from dryrank.report.document import Document
 from dryrank.report.models.bsp import parameters, superstep_blocks
-from dryrank.report.models.parts import on_a_machine
 
 
 @dataclass(kw_only=True, repr=False)
@@ -25,7 +26,6 @@ class BSPRun(ModelRun):
     supersteps: list[Superstep]
     g: float
     l: float  # noqa: E741
-    _machine_summary: str
 
     @property
     def cost(self) -> float:
@@ -38,7 +38,7 @@ class BSPRun(ModelRun):
         steps = wording.count(len(self.supersteps), "superstep")
         verdict = f"{steps} in {wording.duration(self.time)} on {wording.count(self.ranks, 'rank')}"
         blocks = superstep_blocks(self.supersteps, parameters(self.g, self.l))
-        return on_a_machine(self, "dryrank.bsp", self._machine_summary, verdict, blocks)
+        return self._led_by(verdict, blocks)
 
 
 def bsp(
@@ -50,6 +50,8 @@ def bsp(
     compute: str | float = "measured",
     seed: int = 0,
     args: Sequence[object] = (),
+    profile: bool = False,
+    trace: FilePath | None = None,
 ) -> BSPRun:
     """Call `program(process, *args)` on every rank. With a `period`, syncs end on its multiples."""
     if not callable(program):
@@ -58,12 +60,22 @@ def bsp(
         raise InputError(f"args is a list of the program's arguments, not {args!r}")
     platform = platform_for(machine, ranks, seed)
     every = None if period is None else seconds("period", period, zero=False)
-    team = Team(platform, None, seed, compute_factor(compute))
-    g, latency = measured = measure(Team(platform)).parameters
-    execution = Execution(lambda process: program(process, *args), team, measured, every)
-    result = execution.run()
-    steps, summary = execution.supersteps, platform.summary
-    return BSPRun(**vars(result), supersteps=steps, g=g, l=latency, _machine_summary=summary)
+    watch, factor = Watch(profile, trace), compute_factor(compute)
+    measured = measure(Team(platform)).parameters
+    with ExitStack() as stack:
+        if watch.recorder is not None:  # one that follows the program's lines
+            watch.recorder = stack.enter_context(program_recorder(bool(factor)))
+        team = Team(platform, watch.recorder, seed, factor)
+        execution = Execution(lambda process: program(process, *args), team, measured, every)
+        result = execution.run()
+    run = BSPRun(
+        **vars(result),
+        **measured._asdict(),
+        supersteps=execution.supersteps,
+        _title="dryrank.bsp",
+        _machine_summary=platform.summary,
+    )
+    return watch.finish(run, platform)
 
 
 @dataclass(kw_only=True, repr=False)
@@ -74,13 +86,19 @@ class BSPMeasurement(BSPRun):
         found = parameters(self.g, self.l)
         verdict = f"{found} on {wording.count(self.ranks, 'rank')}"
         blocks = superstep_blocks(self.supersteps, found)
-        return on_a_machine(self, "dryrank model bsp", self._machine_summary, verdict, blocks)
+        return self._led_by(verdict, blocks)
 
 
-def measure_machine(*, n: Any, machine: Machine | FilePath = "cluster", seed: int = 0) -> BSPRun:
-    platform = platform_for(machine, whole("n", n, MOST_RANKS), seed)
-    (g, latency), steps, result = measure(Team(platform, None, seed))
-    summary = platform.summary
-    return BSPMeasurement(
-        **vars(result), supersteps=steps, g=g, l=latency, _machine_summary=summary
+def measure_machine(
+    *, n: Any, machine: Machine | FilePath = "cluster", seed: int = 0, trace: FilePath | None = None
+) -> BSPRun:
+    platform, watch = platform_for(machine, whole("n", n, MOST_RANKS), seed), Watch(False, trace)
+    measured, supersteps, result = measure(Team(platform, watch.recorder, seed))
+    run = BSPMeasurement(
+        **vars(result),
+        **measured._asdict(),
+        supersteps=supersteps,
+        _title="dryrank model bsp",
+        _machine_summary=platform.summary,
     )
+    return watch.finish(run, platform)

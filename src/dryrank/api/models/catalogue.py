@@ -8,7 +8,7 @@ from typing import Any
 
 from dryrank.analysis.network_area import Layout, area_bounds
 from dryrank.api.models.bsp import measure_machine
-from dryrank.api.models.result import ModelRun
+from dryrank.api.models.result import ModelRun, Watch
 from dryrank.errors import InputError, unknown
 from dryrank.models.classics import logp, pipelines, speedup, wires
 from dryrank.models.classics.study import Study
@@ -32,7 +32,6 @@ NAMES = (*STUDIES, "vlsi", "bsp", *ARRAYS)
 
 @dataclass(kw_only=True, repr=False)
 class StudyRun(ModelRun):
-    _name: str
     _study: Study
 
     @property
@@ -43,7 +42,7 @@ class StudyRun(ModelRun):
         return self.figures | {"in_seconds": self._study.in_seconds}
 
     def _document(self) -> Document:
-        return study_document(self._name, self._study)
+        return study_document(self._title, self._study)
 
 
 @dataclass(repr=False)
@@ -70,8 +69,10 @@ def model(name: str, /, **parameters: Any) -> Any:
     210.0
     """
     if name in STUDIES:
-        study = _call(name, partial(STUDIES[name], None), parameters)
-        return StudyRun(**vars(study.result), _name=name, _study=study)
+        watch = Watch(False, parameters.pop("trace", None))
+        study = _call(name, partial(STUDIES[name], watch.recorder), parameters)
+        run = StudyRun(**vars(study.result), _study=study, _title=name, _machine_summary="")
+        return watch.finish(run, study.team.engine.platform)
     if name in ARRAYS:
         from dryrank.api.models.systolic import built_in  # it loads NumPy
 

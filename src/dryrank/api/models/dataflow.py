@@ -6,7 +6,7 @@ from typing import Any
 
 from dryrank import wording
 from dryrank.api.machine import Machine
-from dryrank.api.models.result import ModelRun, platform_for
+from dryrank.api.models.result import ModelRun, Watch, platform_for
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
 from dryrank.models.dataflow.graph import DataflowGraph
@@ -23,7 +23,6 @@ class DataflowRun(ModelRun):
     parallelism: list[int]  # the firings in each step, were processors unlimited
     stranded: list[Stranded]
     _stints: list[Stint]
-    _machine_summary: str
 
     @property
     def firings(self) -> int:
@@ -43,8 +42,7 @@ class DataflowRun(ModelRun):
         ]
         chart = parts.profile("Firings with unlimited processors", self.parallelism, "step")
         pictures = doc.PageOnly([chart, *parts.gantt(self._stints, "rank", wording.duration)])
-        verdict, blocks = f"{firings} in {where}", (doc.Facts(facts), pictures)
-        return parts.on_a_machine(self, "dryrank.dataflow", self._machine_summary, verdict, blocks)
+        return self._led_by(f"{firings} in {where}", [doc.Facts(facts), pictures])
 
 
 def dataflow(
@@ -58,6 +56,8 @@ def dataflow(
     firing_time: str | float = "1us",
     max_firings: int = 1_000_000,
     seed: int = 0,
+    profile: bool = False,
+    trace: FilePath | None = None,
 ) -> DataflowRun:
     """Run a graph on a tagged-token machine, or on a static one.
 
@@ -69,16 +69,18 @@ def dataflow(
         raise InputError(f"inputs is a dict of values by name, not {inputs!r}")
     if not (placement is None or callable(placement)):
         raise InputError(f"placement is a function that gives a rank, not {placement!r}")
-    platform = platform_for(machine, ranks, seed)
-    team, limit = Team(platform, None, seed), whole("max_firings", max_firings, LARGEST)
+    platform, watch = platform_for(machine, ranks, seed), Watch(profile, trace)
+    team, limit = Team(platform, watch.recorder, seed), whole("max_firings", max_firings, LARGEST)
     each = seconds("firing_time", firing_time)
     execution = Execution(graph, team, tagged, placement, each, limit)
     result, store = execution.run(inputs), execution.store
-    return DataflowRun(
+    run = DataflowRun(
         **vars(result),
         value=store.outputs[0] if store.outputs else None,
         parallelism=[store.profile[step + 1] for step in range(max(store.profile, default=0))],
         stranded=execution.stranded(),
         _stints=team.stints,
+        _title="dryrank.dataflow",
         _machine_summary=platform.summary,
     )
+    return watch.finish(run, platform)

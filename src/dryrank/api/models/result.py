@@ -1,22 +1,24 @@
 """What the results of all models share."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
+from dryrank.analysis.tracing.recorder import Recorder
+from dryrank.analysis.tracing.recording import model_recorder, trace_of
 from dryrank.api.machine import Machine
-from dryrank.api.run import exit_status
-from dryrank.engine.result import Result
+from dryrank.api.run import Run, exit_status
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
-from dryrank.formats.run_json import run_fields
+from dryrank.formats.trace_file import check_trace_path
 from dryrank.machine.platform import Platform
-from dryrank.report.document import Showable
+from dryrank.report.document import Block, Document
 
 
 @dataclass(kw_only=True, repr=False)
-class ModelRun(Result, Showable):
-    """A run's result, with a model's own figures."""
+class ModelRun(Run):
+    """A run, with a model's own figures."""
 
     def __post_init__(self) -> None:
         self.exit_status = exit_status(self)
@@ -25,7 +27,32 @@ class ModelRun(Result, Showable):
     def _figures(self) -> dict[str, Any]: ...
 
     def _fields(self) -> dict[str, object]:
-        return run_fields(self) | self._figures()
+        return super()._fields() | self._figures()
+
+    def _led_by(self, verdict: str, blocks: Sequence[Block]) -> Document:
+        """A program's summary, after the model's own part unless the run failed."""
+        plain = Run._document(self)
+        return plain if plain.failed else Document(self._title, verdict, [*blocks, *plain.blocks])
+
+
+Ran = TypeVar("Ran", bound=ModelRun)
+
+
+class Watch:
+    """The `profile` and `trace` arguments of a model. Its `recorder` is the engine's observer."""
+
+    def __init__(self, profile: bool, trace: FilePath | None) -> None:
+        if trace is not None:
+            check_trace_path(trace)
+        self.profile = profile
+        self.trace = trace
+        self.recorder: Recorder | None = model_recorder() if profile or trace else None
+
+    def finish(self, run: Ran, platform: Platform) -> Ran:
+        if self.recorder is not None:
+            run._keep(trace_of(self.recorder, platform, run), self.profile)
+            run._write_trace(self.trace)
+        return run
 
 
 def platform_for(machine: Machine | FilePath, ranks: int, seed: int) -> Platform:

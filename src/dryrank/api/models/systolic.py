@@ -6,7 +6,7 @@ from typing import Any
 
 from dryrank import wording
 from dryrank.api.machine import Machine
-from dryrank.api.models.result import ModelRun, platform_for
+from dryrank.api.models.result import ModelRun, Watch, platform_for
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
 from dryrank.models.arrays import builtin
@@ -29,10 +29,8 @@ class SystolicRun(ModelRun):
     activity: list[int]  # the cells that worked, by beat
     value: Any = None  # of a built-in array
     _operands: dict[str, Any] = field(default_factory=dict)
-    _title: str = "dryrank.systolic"
     _grid: Grid
     _frames: list[Frame]
-    _machine_summary: str
 
     @property
     def beats(self) -> int:
@@ -55,9 +53,9 @@ class SystolicRun(ModelRun):
         if self._frames:
             pictures.insert(0, doc.Figure(beats_picture(self._grid, self._frames), "Beat by beat"))
         blocks = doc.Facts([*facts, ("time", wording.duration(self.time))]), doc.PageOnly(pictures)
-        if self.ranks == 1:
+        if self.ranks == 1 and self.profile is None:
             return doc.Document(self._title, verdict, blocks)
-        return parts.on_a_machine(self, self._title, self._machine_summary, verdict, blocks)
+        return self._led_by(verdict, blocks)
 
 
 def systolic(
@@ -72,6 +70,8 @@ def systolic(
     machine: Machine | FilePath = "cluster",
     beat_time: str | float = "1us",
     seed: int = 0,
+    profile: bool = False,
+    trace: FilePath | None = None,
 ) -> SystolicRun:
     """Run `cell` on a grid until all has flowed out, or for `beats`.
 
@@ -83,7 +83,7 @@ def systolic(
             raise InputError(f"{name} is a dict by the names of registers, not {given!r:.40}")
     count = None if beats is None else whole("beats", beats, MOST_BEATS, zero=True)
     design = Design(cell, grid_named(grid), flows or {}, inputs or {}, memory or {}, count)
-    return _run(design, ranks, machine, beat_time, seed)[0]
+    return _run(design, ranks, machine, beat_time, seed, Watch(profile, trace))[0]
 
 
 def built_in(
@@ -96,19 +96,27 @@ def built_in(
     machine: Machine | FilePath = "cluster",
     beat_time: str | float = "1us",
     seed: int = 0,
+    profile: bool = False,
+    trace: FilePath | None = None,
 ) -> SystolicRun:
     array, operands = builtin.build(name, {"a": a, "b": b}, n, seed)
-    run, execution = _run(array.design, ranks, machine, beat_time, seed)
+    run, execution = _run(array.design, ranks, machine, beat_time, seed, Watch(profile, trace))
     run.value, run._operands = array.answer(execution.cells), operands
     run._title = f"dryrank model {name}"
     return run
 
 
 def _run(
-    design: Design, ranks: int, machine: Machine | FilePath, beat_time: str | float, seed: int
+    design: Design,
+    ranks: int,
+    machine: Machine | FilePath,
+    beat_time: str | float,
+    seed: int,
+    watch: Watch,
 ) -> tuple[SystolicRun, Execution]:
     platform = platform_for(machine, ranks, seed)
-    execution = Execution(design, Team(platform, None, seed), seconds("beat_time", beat_time))
+    team = Team(platform, watch.recorder, seed)
+    execution = Execution(design, team, seconds("beat_time", beat_time))
     result, cells = execution.run(), execution.cells
     run = SystolicRun(
         **vars(result),
@@ -117,6 +125,7 @@ def _run(
         activity=cells.activity,
         _grid=design.grid,
         _frames=execution.frames,
+        _title="dryrank.systolic",
         _machine_summary=platform.summary,
     )
-    return run, execution
+    return watch.finish(run, platform), execution

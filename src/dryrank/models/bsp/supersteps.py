@@ -47,14 +47,15 @@ class Synchroniser:
 
     def arrive(self, worker: Worker) -> None:
         self.w = max(self.w, worker.clock - self.start)
-        worker.task.doing = "sync"
 
     def communicate(self, worker: Worker, traffic: Callable[[], Traffic]) -> None:
         """`traffic` is asked for once all the ranks have arrived."""
+        worker.task.doing = "sync"
         self._pass_barrier(worker, 2 * len(self.supersteps))
         worker.exchange(traffic())
         self._pass_barrier(worker, 2 * len(self.supersteps) + 1)
         self.team.meet(worker, lambda time: self._close(traffic().most(), time))
+        worker.task.doing = None
 
     def _pass_barrier(self, worker: Worker, tag: int) -> None:
         network, members = self.team.engine.network, self.team.processes

@@ -72,7 +72,7 @@ def broadcast(observer: Observer | None, *, P: Any, L: Any, o: Any, g: Any) -> S
         return news
 
     result = team.run(relay)
-    return Study(result, {"informed": informed, "parents": tree.parents}, team.stints, in_seconds)
+    return Study(team, result, {"informed": informed, "parents": tree.parents}, in_seconds)
 
 
 def summation(observer: Observer | None, *, P: Any, L: Any, o: Any, g: Any, T: Any) -> Study:
@@ -122,4 +122,4 @@ def summation(observer: Observer | None, *, P: Any, L: Any, o: Any, g: Any, T: A
         "parents": tree.parents,
         "own_values": added[: len(deadlines)],
     }
-    return Study(result, figures, team.stints)
+    return Study(team, result, figures)

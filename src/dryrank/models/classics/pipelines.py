@@ -61,7 +61,7 @@ def pipeline(
         "peak_rate": 1 / max(work),
         "load": unpipelined / (len(work) * result.time),
     }
-    return Study(result, figures, team.stints, in_seconds)
+    return Study(team, result, figures, in_seconds)
 
 
 def core(observer: Observer | None, *, depths: Any, n: Any) -> Study:
@@ -76,7 +76,7 @@ def core(observer: Observer | None, *, depths: Any, n: Any) -> Study:
         "in_flight": max(accumulate(change for _, change in changes)),
         "rate": operations * len(lengths) / result.time,
     }
-    return Study(result, figures, team.stints)
+    return Study(team, result, figures)
 
 
 def devices(observer: Observer | None, *, peaks: Any, loads: Any = None, n: Any = 1000) -> Study:
@@ -106,4 +106,4 @@ def devices(observer: Observer | None, *, peaks: Any, loads: Any = None, n: Any 
         "speedup": performance / max(speeds),
         "connected_limit": len(speeds) * min(speeds),
     }
-    return Study(result, figures, team.stints)
+    return Study(team, result, figures)

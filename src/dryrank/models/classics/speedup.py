@@ -35,7 +35,7 @@ def _sweep(observer: Observer | None, serial: float, part: Callable[[int], float
         speedup = sum(result.computing) / result.time
         figures = {"speedup": speedup, "efficiency": speedup / ranks, "cost": ranks * result.time}
         runs.append({"ranks": ranks, "time": result.time, **figures})
-    return Study(result, {"serial_fraction": serial, **figures, "runs": runs}, team.stints)
+    return Study(team, result, {"serial_fraction": serial, **figures, "runs": runs})
 
 
 def _fork(team: Team, serial: float, parallel: float) -> Result:

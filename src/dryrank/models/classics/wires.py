@@ -6,7 +6,6 @@ from dryrank.engine.messages import DIRECT
 from dryrank.engine.observer import Observer
 from dryrank.engine.result import Result
 from dryrank.errors import InputError
-from dryrank.machine.platform import Platform
 from dryrank.machine.units import parse_size
 from dryrank.models.classics.study import MOST_MESSAGES, MOST_RANKS, Study
 from dryrank.models.parameters import LARGEST, at_most, number, times, whole
@@ -40,13 +39,14 @@ def switching(
     modes = [
         {
             "name": mode,
-            "time": _to_the_end(platform, [0], nbytes).time,
-            "contended_time": _to_the_end(platform, [0, length - 1], nbytes).time,
+            "time": _to_the_end(Team(platform), [0], nbytes).time,
+            "contended_time": _to_the_end(Team(platform), [0, length - 1], nbytes).time,
         }
         for mode, platform in platforms.items()
     ]
-    result = _to_the_end(platforms["cut-through"], [0], nbytes, observer)
-    return Study(result, {"size": nbytes, "hops": length, "modes": modes}, (), in_seconds)
+    team = Team(platforms["cut-through"], observer)
+    result = _to_the_end(team, [0], nbytes)
+    return Study(team, result, {"size": nbytes, "hops": length, "modes": modes}, in_seconds)
 
 
 def _bytes(name: str, given: Any, zero: bool = True) -> int:
@@ -57,17 +57,15 @@ def _bytes(name: str, given: Any, zero: bool = True) -> int:
     return whole(name, size, LARGEST, zero=zero)
 
 
-def _to_the_end(
-    platform: Platform, senders: list[int], size: int, observer: Observer | None = None
-) -> Result:
-    last = platform.ranks - 1
+def _to_the_end(team: Team, senders: list[int], size: int) -> Result:
+    last = len(team.processes) - 1
 
     def body(worker: Worker) -> None:
         sends = [worker.send(last, size=size) for sender in senders if sender == worker.rank]
         receives = [worker.expect(sender) for sender in senders if worker.rank == last]
         worker.task.wait_all([*sends, *receives])
 
-    return Team(platform, observer).run(body)
+    return team.run(body)
 
 
 def bus(observer: Observer | None, *, P: Any, accesses: Any, local: Any = 0) -> Study:
@@ -91,4 +89,4 @@ def bus(observer: Observer | None, *, P: Any, accesses: Any, local: Any = 0) -> 
         "bus_load": result.messages / result.time,
         "speedup": processors * count / result.time,
     }
-    return Study(result, figures, team.stints)
+    return Study(team, result, figures)

@@ -1,7 +1,7 @@
 """Run a dataflow graph on the engine: a token for another processor is a message."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dryrank import wording
@@ -26,6 +26,12 @@ class Stranded(NamedTuple):
     place: Place | None
 
 
+class Stop(Operation):
+    """Tells an idle processor that no token is left."""
+
+    parts: Sequence[Operation] = ()  # for a trace: the processor that took the last one
+
+
 class Execution:
     def __init__(
         self,
@@ -47,7 +53,7 @@ class Execution:
         self.store = TaggedStore() if tagged else StaticStore(nodes)
         self.homes: dict[tuple[Node, int], int] = {}
         self.queues: list[deque[Token]] = [deque() for _ in team.processes]
-        self.stops = [Operation(process) for process in team.processes]
+        self.stops = [Stop(process) for process in team.processes]
         self.under_way = 0  # tokens that have yet to reach a store
         self.firings = 0
 
@@ -97,13 +103,13 @@ class Execution:
                 self.team.engine.halt()
                 return
             self.firings += 1
-            worker.work(self.firing_time, token.node.name)
+            worker.work(self.firing_time, token.node.name, token.node.place)
             for made in self.store.fire(token.node, token.context, taken):
                 self._dispatch(worker, made)
         self.under_way -= 1
         if not self.under_way:
             for stop in self.stops:
-                stop.begun = worker.clock
+                stop.begun, stop.parts = worker.clock, [worker.task]
                 stop.complete(worker.clock)
 
     def _dispatch(self, worker: Worker, token: Token) -> None:

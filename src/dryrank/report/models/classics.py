@@ -32,7 +32,7 @@ def _broadcast(study: Study, figures: dict[str, Any], time: doc.Label) -> Page:
     rows = [(rank, _parent(parent), time(when)) for rank, (parent, when) in pairs]
     return (
         f"{count(study.result.ranks, 'processor')} informed by time {time(study.result.time)}",
-        [*table(["rank", "from", "informed at"], rows), *gantt(study.stints, "rank", time)],
+        [*table(["rank", "from", "informed at"], rows), *gantt(study.team.stints, "rank", time)],
     )
 
 
@@ -45,7 +45,7 @@ def _summation(study: Study, figures: dict[str, Any], time: doc.Label) -> Page:
         [
             *table(["rank", "sends to", "deadline", "own values"], rows),
             doc.Facts([(f"sum of 1 to {figures['values']:,}", number(figures["sum"]))]),
-            *gantt(study.stints, "rank", time),
+            *gantt(study.team.stints, "rank", time),
         ],
     )
 
@@ -59,7 +59,7 @@ def _pipeline(study: Study, figures: dict[str, Any], time: doc.Label) -> Page:
     ]
     against = f"against {time(figures['unpipelined_time'])} one after another"
     verdict = f"time {time(study.result.time)} for {operations}, {against}"
-    return verdict, [doc.Facts(facts), *gantt(study.stints, "stage", time)]
+    return verdict, [doc.Facts(facts), *gantt(study.team.stints, "stage", time)]
 
 
 def _per_time(study: Study) -> str:
@@ -69,7 +69,7 @@ def _per_time(study: Study) -> str:
 def _core(study: Study, figures: dict[str, Any], time: doc.Label) -> Page:
     facts = [("beats", time(study.result.time)), ("operations a beat", number(figures["rate"]))]
     verdict = f"the core holds {count(figures['in_flight'], 'operation')} at once"
-    return verdict, [doc.Facts(facts), *gantt(study.stints, "stage", time)]
+    return verdict, [doc.Facts(facts), *gantt(study.team.stints, "stage", time)]
 
 
 def _devices(study: Study, figures: dict[str, Any], time: doc.Label) -> Page:
@@ -116,7 +116,7 @@ def _bus(study: Study, figures: dict[str, Any], time: doc.Label) -> Page:
         ("speedup", number(figures["speedup"])),
     ]
     verdict = f"{time(study.result.time)} cycles for {count(figures['processors'], 'processor')}"
-    return verdict, [doc.Facts(facts), *gantt(study.stints, "processor", time)]
+    return verdict, [doc.Facts(facts), *gantt(study.team.stints, "processor", time)]
 
 
 _PAGES: dict[str, Callable[[Study, dict[str, Any], doc.Label], Page]] = {

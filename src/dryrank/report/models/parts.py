@@ -3,20 +3,10 @@
 from collections.abc import Sequence
 
 from dryrank import wording
-from dryrank.engine.result import Result
 from dryrank.models.workers import Stint
 from dryrank.report import document as doc
-from dryrank.report.run import run_document
 
 MOST_ROWS, MOST_LANES, MOST_STINTS, MOST_POINTS = 16, 32, 2000, 512
-
-
-def on_a_machine(
-    result: Result, title: str, machine: str, verdict: str, blocks: Sequence[doc.Block]
-) -> doc.Document:
-    """A program's summary, led by the model's own verdict and blocks unless the run failed."""
-    plain = run_document(result, title, machine)
-    return plain if plain.failed else doc.Document(title, verdict, [*blocks, *plain.blocks])
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[str | float]]) -> list[doc.Block]:
