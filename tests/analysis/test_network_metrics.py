@@ -6,9 +6,9 @@ import networkx as nx
 import pytest
 from small_networks import SMALL, as_graph
 
-from dryrank.analysis import network_search
-from dryrank.analysis.network_formulas import Metric, formulas
-from dryrank.analysis.network_metrics import measure
+from dryrank.analysis.network import search
+from dryrank.analysis.network.formulas import Metric, formulas
+from dryrank.analysis.network.metrics import measure
 from dryrank.machine.topologies.catalogue import build
 from dryrank.machine.topologies.graph import Graph, Link
 from dryrank.machine.topologies.switched import Dragonfly, Fabric, FatTree
@@ -152,7 +152,7 @@ def test_a_regular_graph_need_not_be_symmetric():
 
 
 def test_a_search_cut_short_gives_bounds_and_says_so(monkeypatch):
-    monkeypatch.setattr(network_search, "MAX_STEPS", 1)
+    monkeypatch.setattr(search, "MAX_STEPS", 1)
 
     metrics = measure(as_file(build("torus:10x10")))
 

@@ -2,8 +2,8 @@ from itertools import product
 
 import pytest
 
-from dryrank.analysis.network_embedding import embed
-from dryrank.analysis.network_traffic import count_passing, load, messages_of
+from dryrank.analysis.network.embedding import embed
+from dryrank.analysis.network.traffic import count_passing, load, messages_of
 from dryrank.errors import InputError
 from dryrank.machine.topologies.catalogue import build
 

@@ -5,7 +5,7 @@ import pytest
 
 from dryrank.cli.main import execute
 from dryrank.machine.topologies.catalogue import KINDS, build
-from dryrank.report.network_picture import MAX_LINES, picture
+from dryrank.report.network.picture import MAX_LINES, picture
 
 
 @pytest.fixture

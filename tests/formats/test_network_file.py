@@ -2,7 +2,7 @@ import networkx as nx
 import pytest
 from small_networks import as_graph
 
-from dryrank.analysis.network_metrics import measure
+from dryrank.analysis.network.metrics import measure
 from dryrank.errors import InputError
 from dryrank.formats.network_file import read_network
 

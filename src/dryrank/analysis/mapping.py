@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from dryrank.analysis.mapping_partition import Matrix, partition
 from dryrank.analysis.mapping_search import Search
-from dryrank.analysis.network_traffic import routes
+from dryrank.analysis.network.traffic import routes
 from dryrank.engine.actors import Actor
 from dryrank.engine.messages import Message
 from dryrank.engine.observer import Observer

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from dryrank.analysis.calibrate import Calibration, calibrate
-from dryrank.analysis.measurements import Table
+from dryrank.analysis.calibration.fit import Calibration, calibrate
+from dryrank.analysis.calibration.measurements import Table
 from dryrank.api.machine import Machine
 from dryrank.formats.benchmark_output import read_benchmark_output
 from dryrank.formats.files import FilePath

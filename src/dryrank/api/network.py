@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dryrank.analysis import network_embedding, network_traffic
-from dryrank.analysis.network_metrics import measure
-from dryrank.analysis.network_study import Study
+from dryrank.analysis.network import embedding, traffic
+from dryrank.analysis.network.metrics import measure
+from dryrank.analysis.network.study import Study
 from dryrank.errors import InputError
 from dryrank.formats.network_file import resolve
 from dryrank.machine.topologies.catalogue import is_topology
@@ -38,19 +38,19 @@ def study(spec: str, asked: Questions) -> Study:
     network, settings, omissions = resolve(spec, needed)
     found = Study(network, asked.bandwidth or settings.get("bandwidth"), omissions)
     if asked.route:
-        source, target = network_traffic.find_nodes(network, asked.route)
+        source, target = traffic.find_nodes(network, asked.route)
         found.route = (source, target)
     if asked.permutation == "all":
-        found.passing = network_traffic.count_passing(network)
+        found.passing = traffic.count_passing(network)
     elif asked.permutation is not None:
-        messages = network_traffic.messages_of(asked.permutation, network, asked.seed)
-        network_traffic.check_permutation(network, messages)
-        found.permutation = network_traffic.load(network, asked.permutation, messages, to_self=True)
+        messages = traffic.messages_of(asked.permutation, network, asked.seed)
+        traffic.check_permutation(network, messages)
+        found.permutation = traffic.load(network, asked.permutation, messages, to_self=True)
     elif asked.traffic is not None:
-        messages = network_traffic.messages_of(asked.traffic, network, asked.seed)
-        found.traffic = network_traffic.load(network, asked.traffic, messages)
+        messages = traffic.messages_of(asked.traffic, network, asked.seed)
+        found.traffic = traffic.load(network, asked.traffic, messages)
     if asked.guest is not None:
         guest = guest or resolve(asked.guest, network.nodes).topology
-        found.embedding = network_embedding.embed(guest, network, asked.mapping)
+        found.embedding = embedding.embed(guest, network, asked.mapping)
     found.metrics = measure(network)  # last, since it may search, and the rest may be refused
     return found

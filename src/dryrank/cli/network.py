@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from dryrank.analysis.network_embedding import METHODS
-from dryrank.analysis.network_traffic import PATTERNS
+from dryrank.analysis.network.embedding import METHODS
+from dryrank.analysis.network.traffic import PATTERNS
 from dryrank.api.network import Questions, study
 from dryrank.cli import options
 from dryrank.errors import InputError
 from dryrank.machine.topologies.catalogue import KINDS
 from dryrank.machine.units import parse_rate
-from dryrank.report.network import network_document, study_picture
+from dryrank.report.network.summary import network_document, study_picture
 
 _USAGES = [kind.usage for kind in KINDS.values()]
 _EPILOG = "\b\nTopologies:\n" + "\n".join(

@@ -4,7 +4,7 @@ import math
 import re
 from pathlib import Path
 
-from dryrank.analysis.measurements import Benchmark, Table
+from dryrank.analysis.calibration.measurements import Benchmark, Table
 from dryrank.errors import InputError
 from dryrank.formats.files import read_text
 

@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from dryrank import wording
-from dryrank.analysis.calibrate import Calibration
+from dryrank.analysis.calibration.fit import Calibration
 from dryrank.machine.settings import Settings
 from dryrank.report.document import (
     Axis,

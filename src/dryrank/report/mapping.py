@@ -5,7 +5,7 @@ from dryrank.analysis.mapping import Interactions, Layout, Quality
 from dryrank.formats.rank_file import is_interleaved, rank_map
 from dryrank.machine.platform import Platform
 from dryrank.report import document as doc
-from dryrank.report.network_picture import picture
+from dryrank.report.network.picture import picture
 
 MOST_NODES_DRAWN = 256
 MOST_RANKS_SHOWN = 256

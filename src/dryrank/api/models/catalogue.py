@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from dryrank.analysis.network_area import Layout, area_bounds
+from dryrank.analysis.network.area import Layout, area_bounds
 from dryrank.api.models.bsp import measure_machine
 from dryrank.api.models.result import ModelRun, Watch
 from dryrank.errors import InputError, unknown

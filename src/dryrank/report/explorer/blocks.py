@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dryrank import wording
 from dryrank.analysis.tracing.trace import Trace
 from dryrank.report import document as doc
-from dryrank.report import network_picture
 from dryrank.report.explorer.listing import listing_data
 from dryrank.report.explorer.matrix import matrix_data
 from dryrank.report.explorer.timeline import Path, timeline_data
+from dryrank.report.network.picture import picture
 
 
 def explorer(trace: Trace, path: Path | None) -> doc.PageOnly:
@@ -29,4 +29,4 @@ def _blocks(trace: Trace, path: Path | None) -> Iterator[doc.Block]:
     if any(trace.link_loads.values()):
         yield doc.Heading("Network")
         network = trace.platform.topology
-        yield doc.Figure(network_picture.picture(network, trace.link_loads, wording.size, "carried"))
+        yield doc.Figure(picture(network, trace.link_loads, wording.size, "carried"))

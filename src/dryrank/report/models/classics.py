@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dryrank import wording
-from dryrank.analysis.network_area import Layout
+from dryrank.analysis.network.area import Layout
 from dryrank.models.classics.study import Study
 from dryrank.report import document as doc
 from dryrank.report.models.parts import gantt, table

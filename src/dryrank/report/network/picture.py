@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dryrank import wording
 from dryrank.machine.topologies.base import Topology
 from dryrank.machine.topologies.switched import Fabric, Multistage
-from dryrank.report.network_layout import Point, layout
+from dryrank.report.network.layout import Point, layout
 
 MAX_LINES = 2_500  # past this, neighbouring vertices are drawn as one
 MAX_VISITED = 40_000  # links looked at, apart from those with a load

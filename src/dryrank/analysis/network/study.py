@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from dryrank.analysis.network_embedding import Embedding
-from dryrank.analysis.network_formulas import Metrics
-from dryrank.analysis.network_traffic import Pair, Traffic
+from dryrank.analysis.network.embedding import Embedding
+from dryrank.analysis.network.formulas import Metrics
+from dryrank.analysis.network.traffic import Pair, Traffic
 from dryrank.machine.topologies.base import Topology
 
 

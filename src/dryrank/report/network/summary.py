@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from dryrank import wording
-from dryrank.analysis.network_embedding import Embedding
-from dryrank.analysis.network_metrics import NAMES
-from dryrank.analysis.network_study import Study
-from dryrank.analysis.network_traffic import Traffic
+from dryrank.analysis.network.embedding import Embedding
+from dryrank.analysis.network.metrics import NAMES
+from dryrank.analysis.network.study import Study
+from dryrank.analysis.network.traffic import Traffic
 from dryrank.machine.topologies.base import Topology
 from dryrank.report.document import Block, Document, Facts, Figure, Heading, Table, Text
-from dryrank.report.network_picture import picture
+from dryrank.report.network.picture import picture
 
 _SIGNS = {"upper bound": "≤ ", "lower bound": "≥ ", "estimate": "≈ "}
 _LEGEND = "Values are exact unless marked: ≤ and ≥ are bounds, and ≈ is an estimate."

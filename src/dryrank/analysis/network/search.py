@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from dryrank.analysis.network_bisection import bisect
-from dryrank.analysis.network_formulas import Metric, Metrics, at_most
+from dryrank.analysis.network.bisection import bisect
+from dryrank.analysis.network.formulas import Metric, Metrics, at_most
 from dryrank.machine.topologies.base import Topology
 from dryrank.machine.topologies.graph import Graph
 

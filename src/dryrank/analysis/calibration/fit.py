@@ -8,8 +8,8 @@ from statistics import median
 from typing import NamedTuple
 
 from dryrank import wording
-from dryrank.analysis.measurements import Benchmark, Table, median_curve
-from dryrank.analysis.piecewise import Line, Points, fit_line, fit_lines
+from dryrank.analysis.calibration.measurements import Benchmark, Table, median_curve
+from dryrank.analysis.calibration.piecewise import Line, Points, fit_line, fit_lines
 from dryrank.errors import InputError
 from dryrank.machine.units import spell_rate, spell_size, spell_time
 

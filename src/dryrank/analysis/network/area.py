@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from dryrank.analysis.network_metrics import measure
+from dryrank.analysis.network.metrics import measure
 from dryrank.errors import InputError
 from dryrank.machine.topologies import catalogue
 from dryrank.machine.topologies.base import MAX_NODES

@@ -2,7 +2,7 @@
 
 import random
 
-from dryrank.analysis.network_formulas import Metric, Metrics, formulas
+from dryrank.analysis.network.formulas import Metric, Metrics, formulas
 from dryrank.machine.topologies.base import Topology
 from dryrank.machine.topologies.graph import Graph
 
@@ -46,7 +46,7 @@ def _search(network: Topology, known: Metrics) -> None:
     settled = {name for name, metric in known.items() if metric.quality == "exact"}
     if settled.issuperset(NAMES):
         return
-    from dryrank.analysis.network_search import Search
+    from dryrank.analysis.network.search import Search
 
     search = Search(network, symmetric=known.get("symmetric") == Metric(True))
     for name in NAMES:

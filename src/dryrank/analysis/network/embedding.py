@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import prod
 
-from dryrank.analysis.network_traffic import find_nodes, routes
+from dryrank.analysis.network.traffic import find_nodes, routes
 from dryrank.errors import InputError, unknown
 from dryrank.machine.topologies.base import Topology
 from dryrank.machine.topologies.direct import Grid, Lattice

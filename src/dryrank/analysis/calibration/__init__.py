@@ -1,0 +1,1 @@
+"""Fit a machine to what benchmarks measured."""

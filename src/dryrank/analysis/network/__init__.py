@@ -1,0 +1,1 @@
+"""Measure a network, and load it with routes, traffic and embeddings."""

@@ -1,0 +1,1 @@
+"""Show a network: its figures in words, and its picture."""
