@@ -34,10 +34,13 @@ def run_document(
     if rest := notices[MOST_FINDINGS:]:
         more = wording.count(len(rest), "more finding")
         blocks += [doc.Text(f"{more}: --json and --report have them all."), doc.PageOnly(rest)]
-    if profile is not None and not failed:
+    if profile is not None:
+        from dryrank.report.explorer.blocks import with_views
         from dryrank.report.profile import profile_blocks
 
-        blocks += profile_blocks(profile)
+        # A run that failed has no predicted time for a critical path to explain.
+        tables = [] if failed else list(profile_blocks(profile))
+        blocks += with_views(tables, profile.trace, None if failed else profile.path)
     if not failed and result.ranks > 1 and result.time:
         blocks.append(doc.PageOnly([_by_rank(result)]))
     return doc.Document(title, verdict, blocks, failed)

@@ -6,8 +6,9 @@ from collections import defaultdict
 
 import numpy as np
 
+from dryrank.analysis.profile.path import Path
 from dryrank.analysis.tracing.trace import ACTIVITIES, Seconds, Trace
-from dryrank.report.explorer.timeline import Path, line_key
+from dryrank.report.explorer.timeline import line_key
 
 MOST_COSTED = 200  # lines
 WHOLE_FILE = 120  # lines; of a longer file, only what is near a cost

@@ -6,13 +6,14 @@ span and message, of all the ranks if they fit and otherwise of some.
 
 import os
 from base64 import b64encode
-from typing import Any, Protocol
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dryrank import wording
+from dryrank.analysis.profile.path import Path
 from dryrank.analysis.tracing.sites import Site
 from dryrank.analysis.tracing.trace import ACTIVITIES, Integers, Seconds, Spans, Trace
 
@@ -25,19 +26,6 @@ MOST_LABELS = 4_000
 GROUPS, SLICES = 128, 2048
 TICKS = 2**32 - 1  # in the whole run
 NEIGHBOURS = 4  # a sample keeps this many ranks together, so that some messages stay inside it
-
-
-class Path(Protocol):
-    """The critical path, in order of time."""
-
-    @property
-    def rank(self) -> Integers: ...
-    @property
-    def site(self) -> Integers: ...
-    @property
-    def start(self) -> Seconds: ...
-    @property
-    def end(self) -> Seconds: ...
 
 
 def packed(values: NDArray[Any], kind: str) -> str:
