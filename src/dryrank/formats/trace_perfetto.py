@@ -10,6 +10,8 @@ from dryrank.analysis.tracing.sites import Site
 from dryrank.analysis.tracing.trace import ACTIVITIES, COMPUTING, WAITING, Trace, rows
 from dryrank.formats import files
 
+ARROW = '"name":"message","cat":"message","bp":"e"'  # each end binds to the slice round it
+
 
 def write(trace: Trace, path: files.FilePath) -> None:
     with files.writing(path) as file:
@@ -70,7 +72,7 @@ def _arrows(trace: Trace) -> Iterator[str]:
         ):
             where = f'"pid":0,"tid":{thread},"ts":{time / 1000}'
             yield f'{{"ph":"X",{where},"name":"{name}",{details}}}'
-            yield f'{{"ph":"{end}",{where},"name":"message","cat":"message","id":{number},"bp":"e"}}'
+            yield f'{{"ph":"{end}",{where},{ARROW},"id":{number}}}'
 
 
 def _nanoseconds(seconds: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 from dryrank.mpi.buffers.public import buffer
 from dryrank.mpi.calls import as_compute
-from dryrank.mpi.state import current
+from dryrank.mpi.state import current, running
 
 __all__ = ["Pickle"]
 
@@ -88,9 +88,21 @@ def dumps(obj: Any) -> bytes:
     data = as_compute(current().own(Pickle).dumps, obj)
     if not isinstance(data, bytes):
         raise TypeError(f"MPI.pickle's dumps returned {type(data).__name__}, not bytes")
+    _tell_observer(obj, len(data))
     return data
 
 
 def loads(data: Any) -> Any:
     """Unpickle; no bytes at all stand for None, as after a receive from PROC_NULL."""
-    return as_compute(current().own(Pickle)._loads, data) if len(data) else None
+    if not len(data):
+        return None
+    obj = as_compute(current().own(Pickle)._loads, data)
+    _tell_observer(obj, len(data))
+    return obj
+
+
+def _tell_observer(obj: Any, size: int) -> None:
+    task = running()
+    observer = task.network.observer
+    if observer is not None and hasattr(observer, "pickled"):
+        observer.pickled(task, obj, size)

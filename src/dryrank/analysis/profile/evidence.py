@@ -11,7 +11,10 @@ from dryrank.analysis.tracing import steps as kinds
 from dryrank.analysis.tracing.trace import Flags, Integers, Seconds, Trace
 from dryrank.engine.result import Place
 
-WORTH_A_LOOK = 0.02  # of the run's time
+# Shares of the run's time
+WORTH_A_LOOK = 0.02
+WORTH_ADVICE = 0.15
+
 MOST_STREAMS = 8
 
 

@@ -7,7 +7,7 @@ cdef int BEGIN, COMPUTE, HEARD, JOINED, MEASURED, OVERHEAD, RECEIVED, SENT, WAIT
 cdef class Graph:
     cdef int count, sites, waits, first, second
     cdef bint has_links, handshake, moves_early
-    cdef double least_latency, per_byte, gap, fixed, streaming, rest
+    cdef double least_latency, overhead, per_byte, gap, fixed, streaming, rest
     cdef signed char[::1] kind, collective, eager
     cdef int[::1] track, site, previous, link, send, post, origin, parent, depth, jump
     cdef long long[::1] size
@@ -29,11 +29,12 @@ cdef class Graph:
     cdef int _ancestor_at(self, int step, double time) noexcept
     cdef double _end_of(self, int step) noexcept
     @cython.locals(previous=int)
+    cdef int _before_wait(self, int step) noexcept
     cdef bint _was_held(self, int step) noexcept
     @cython.locals(link=int)
     cdef int _cause(self, int step) noexcept
     @cython.locals(
         kind=int, message=int, done=double, ready=double, latency=double, lone=double,
-        landed=double, posted=double,
+        landed=double, posted=double, busy=int,
     )
     cdef bint _read(self, int step) noexcept

@@ -47,6 +47,7 @@ class Graph:
         self.has_links = costs is None
         self.handshake = platform.handshake
         self.least_latency = 0.0 if costs is None else costs.L + costs.o
+        self.overhead = 0.0 if costs is None else costs.o
         self.per_byte = platform.tw if costs is None else max(costs.G, costs.O)
         self.gap = platform.message_gap if costs is None else costs.g
         self.sites = len(trace.sites)
@@ -154,11 +155,12 @@ class Graph:
     def _end_of(self, step: int) -> float:
         return 0.0 if step < 0 else self.end[step]
 
-    def _was_held(self, step: int) -> bool:
+    def _before_wait(self, step: int) -> int:
         previous = self.previous[step]
-        return previous >= 0 and (
-            self.end[step] > self.end[previous] or self.kind[previous] == WAITING
-        )
+        return self.previous[previous] if self.kind[previous] == WAITING else previous
+
+    def _was_held(self, step: int) -> bool:
+        return self.previous[step] >= 0 and self.end[step] > self.end[self._before_wait(step)]
 
     def _cause(self, step: int) -> int:
         link = self.link[step]
@@ -200,6 +202,12 @@ class Graph:
                     lone += latency + max(0.0, latency - max(0.0, posted - ready))
                 self.moves_early, self.rest = False, done - landed
                 ready = max(ready, posted)
+            elif not self.has_links:
+                # LogGP takes a message in only once the receiver's processor is free.
+                busy = self._before_wait(step) if kind == RECEIVED else self.second
+                if ready + latency < self.end[busy] <= landed:
+                    self.second, ready, lone = busy, self.end[busy], self.overhead
+                    self.moves_early, self.rest = False, done - landed
         self.streaming = max(0.0, landed - ready - lone)
         if self.size[message] * self.per_byte <= self.gap:  # it queued for being a message
             self.streaming = min(self.streaming, self.size[message] * self.per_byte)

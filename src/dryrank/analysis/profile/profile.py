@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dryrank.analysis.profile.advice import advise
-from dryrank.analysis.profile.balance import balanced
-from dryrank.analysis.profile.congestion import channel_speed
+from dryrank.analysis.profile.advice.advise import advise
+from dryrank.analysis.profile.advice.imbalance import balanced
+from dryrank.analysis.profile.links import LinkLoad, busiest_links
 from dryrank.analysis.profile.evidence import Evidence
 from dryrank.analysis.profile.graph import Graph
 from dryrank.analysis.profile.path import Change, Path, critical_path
@@ -19,7 +19,6 @@ from dryrank.engine.result import Finding, Place, Result
 
 NOT_RECORDED = Place("(not recorded)", 0)
 MOST_BLAMES = 50
-MOST_LINKS = 10
 
 
 class PathLine(NamedTuple):
@@ -55,13 +54,6 @@ class Blame(NamedTuple):
     cause: Place
     rank: int
     seconds: float  # summed over the ranks that waited
-
-
-class LinkLoad(NamedTuple):
-    source: str
-    target: str
-    bytes: int
-    utilization: float  # the share of the run for which its bytes would keep it busy
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,7 +111,7 @@ def profile_of(trace: Trace, result: Result) -> Profile:
             )
         ],
         by_rank=list(map(RankCost, result.computing, result.communicating, result.waiting, caused)),
-        links=_busiest_links(trace),
+        links=busiest_links(trace),
         what_if=what_if,
         advice=advice,
         trace=trace,
@@ -160,21 +152,6 @@ def _what_ifs(evidence: Evidence) -> dict[str, float]:
     changes = {
         "no_latency": no_latency,
         "unlimited_bandwidth": unlimited,
-        "perfect_balance": balanced(evidence),
+        "perfect_balance": balanced(evidence, np.ones(len(evidence.work), bool))[0],
     }
     return {name: evidence.trace.time - evidence.gain(change) for name, change in changes.items()}
-
-
-def _busiest_links(trace: Trace) -> list[LinkLoad]:
-    topology = trace.platform.topology
-    busy = {
-        channel: load * trace.platform.tw / channel_speed(trace.platform, channel)
-        for channel, load in trace.link_loads.items()
-        if load
-    }
-    links = []
-    for channel in sorted(busy, key=lambda c: (-busy[c], -trace.link_loads[c], c))[:MOST_LINKS]:
-        source, target = map(topology.label, topology.ends(channel))
-        share = busy[channel] / trace.time if trace.time else 0.0
-        links.append(LinkLoad(source, target, trace.link_loads[channel], share))
-    return links

@@ -6,12 +6,10 @@ cdef int BEGIN, SEND, STALL
 
 
 @cython.final
-@cython.no_gc
 cdef class Track:
-    cdef public int number, last, site, receipts, dozed
+    cdef public int number, last, site, receipts, dozed, before_stretch
     cdef public double clock, mark
     cdef public bint collective
-    cdef public list samples
 
 
 @cython.final

@@ -16,7 +16,7 @@ class Track:
     receipts: int
     mark: float  # the task's, when its CPU time was last recorded
     dozed: int  # a step whose cause is not known yet, or -1
-    samples: list[tuple[int, float]] | None  # sites, each with the CPU time when it was seen
+    before_stretch: int  # the step before its latest stretch of measured compute
 
 
 class Log:
@@ -58,7 +58,7 @@ class Log:
         track.receipts = 0
         track.mark = -1.0
         track.dozed = -1
-        track.samples = None
+        track.before_stretch = after
         self.rank[self.tracks] = rank
         self.collective[self.tracks] = collective
         self.tracks += not self.full

@@ -16,8 +16,9 @@ cdef class Recorder(Observer):
     cdef readonly Sites sites
     cdef readonly Log log
     cdef readonly object network
-    cdef readonly dict sampled
+    cdef readonly dict sampled, pickles
     cdef readonly bint one_sided
+    cdef readonly list samples
     cdef list unmatched
     cdef dict threads
     cdef Py_ssize_t sweep_at
@@ -39,15 +40,16 @@ cdef class Recorder(Observer):
     cpdef void waited(self, Actor actor, list operations, Operation last, double start)
     @cython.locals(track=Track)
     cpdef void ended(self, Actor actor)
-    @cython.locals(track=Track, number=int)
+    @cython.locals(track=Track, number=int, step=int)
     cpdef void pickled(self, Actor actor, object value, long long size)
     @cython.locals(message=Message)
     cpdef void settle(self)
     cdef void _follow(self, Message message)
     @cython.locals(track=Track, site=int)
     cdef Track _arrive(self, Actor actor, double time)
-    @cython.locals(site=int, line=int, start=double, samples=list, seen=dict)
-    cdef void _measured(self, Track track, double end)
+    @cython.locals(site=int, line=int, start=double, places=list, seen=dict)
+    cdef void _measured(self, Task task, Track track, double end)
+    cdef list _take_samples(self, Task task)
     @cython.locals(log=Log, done=double, receive=Receive, message=Message, other=Track, kind=int)
     cdef void _saw(self, Track track, Operation operation, double now)
     @cython.locals(log=Log, number=int, dozed=int, news=double)

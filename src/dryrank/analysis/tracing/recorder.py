@@ -25,6 +25,7 @@ from dryrank.analysis.tracing.steps import (
 from dryrank.engine.actors import Actor, Alarm, Operation
 from dryrank.engine.messages import DIRECT, TAKE, Message, Receive
 from dryrank.engine.observer import Observer
+from dryrank.engine.result import Place
 from dryrank.engine.schedule import Cursor
 from dryrank.engine.task import Task
 
@@ -41,19 +42,22 @@ class Recorder(Observer):
         self.unmatched: list[Message] = []  # one-sided messages that may still be in flight
         self.sweep_at = 64
         self.one_sided = False
+        self.pickles: dict[tuple[int, int], int] = {}
         self.threads: dict[int, list[Track]] = {}  # by rank, if it has started any
+        self.samples: list[tuple[Task, Place]] = []  # of the stretch that is being measured
         # By the site that ends a stretch of measured compute: the samples that fell in it.
-        self.sampled: dict[int, dict[int, float]] = {}
+        self.sampled: dict[int, dict[int, int]] = {}
 
     def computed(self, actor: Actor, start: float, end: float) -> None:
         if self.log.full:
+            self.samples.clear()
             return
         track = self._arrive(actor, start)
         if isinstance(actor, Task):
             task = actor
             if task.compute_scale and task.mark != track.mark:
                 track.mark = task.mark
-                self._measured(track, end)
+                self._measured(task, track, end)
                 return
         self.log.add(track, COMPUTE, track.site, end, -1)
 
@@ -129,8 +133,12 @@ class Recorder(Observer):
         track = self._arrive(actor, actor.clock)
         site = self.sites.all[track.site]
         number = self.sites.number(Site(site.place, site.call, True))
-        if self.log.kind[track.last] == MEASURED:
-            self.log.site[track.last] = number
+        key = number, actor.owner.rank
+        self.pickles[key] = self.pickles.get(key, 0) + size
+        step = track.last
+        while step > track.before_stretch and self.log.kind[step] == MEASURED:
+            self.log.site[step] = number
+            step = self.log.previous[step]
 
     def settle(self) -> None:
         """Record the one-sided messages that have landed, and let go of them."""
@@ -158,20 +166,28 @@ class Recorder(Observer):
         track.site = site
         return track
 
-    def _measured(self, track: Track, end: float) -> None:
-        """Share the stretch among the lines that were seen at work in it."""
-        site, start, samples = track.site, track.clock, track.samples
-        if samples is None:
+    def _measured(self, task: Task, track: Track, end: float) -> None:
+        """Share the stretch equally among the samples that were taken in it."""
+        site, start, track.before_stretch = track.site, track.clock, track.last
+        places = self._take_samples(task) if self.samples else None
+        if not places:
             self.log.add(track, MEASURED, site, end, -1)
             return
-        track.samples = None
         seen = self.sampled.setdefault(site, {})
-        for line, cpu in samples:
-            before = track.clock
-            until = start + (end - start) * min(1.0, cpu / samples[len(samples) - 1][1])
-            self.log.add(track, MEASURED, line, until, line)
-            seen[line] = seen.get(line, 0.0) + until - before
+        for at in range(len(places)):
+            line = self.sites.number(Site(places[at]))
+            seen[line] = seen.get(line, 0) + 1
+            if at + 1 == len(places):
+                self.log.add(track, MEASURED, line, end, line)
+            elif places[at + 1] != places[at]:
+                until = start + (end - start) * (at + 1) / len(places)
+                self.log.add(track, MEASURED, line, until, line)
         track.site = site
+
+    def _take_samples(self, task: Task) -> list[Place]:
+        taken = self.samples[:]
+        del self.samples[: len(taken)]  # the sampler may have added more meanwhile
+        return [place for whose, place in taken if whose is task]
 
     def _saw(self, track: Track, operation: Operation, now: float) -> None:
         """Add the step in which a track sees an operation complete."""

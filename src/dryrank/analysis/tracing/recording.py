@@ -23,9 +23,9 @@ def model_recorder(file: str = "") -> Recorder:
 @contextmanager
 def program_recorder(measured: bool) -> Iterator[Recorder]:
     """The observer for a program that runs inside the block."""
-    sites = ProgramSites()
-    with sampling(sites) if measured else nullcontext():
-        yield Recorder(sites, steps.MOST_STEPS)
+    recorder = Recorder(ProgramSites(), steps.MOST_STEPS)
+    with sampling(recorder.samples) if measured else nullcontext():
+        yield recorder
 
 
 def trace_of(recorder: Recorder, platform: Platform, result: Result) -> "Trace":
@@ -52,13 +52,13 @@ def trace_of(recorder: Recorder, platform: Platform, result: Result) -> "Trace":
         steps=Steps(*columns("kind track site previous link end done", log.steps)),
         tracks=Tracks(*columns("rank collective", log.tracks)),
         messages=Messages(*columns(messages, log.messages)),
+        pickled=recorder.pickles,
         link_loads={} if recorder.network is None else recorder.network.channel_loads(),
     )
     # A stretch too short to be sampled goes where the samples of its like mostly fell.
     usual = np.arange(len(trace.sites), dtype=np.int32)
     for site, seen in recorder.sampled.items():
-        if not trace.sites[site].pickles:
-            usual[site] = max(seen, key=seen.__getitem__)
+        usual[site] = max(seen, key=seen.__getitem__)
     unsampled = np.flatnonzero((trace.steps.kind == steps.MEASURED) & (trace.steps.link < 0))
     trace.steps.site[unsampled] = usual[trace.steps.site[unsampled]]
     return trace

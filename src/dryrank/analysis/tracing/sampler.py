@@ -1,47 +1,53 @@
-"""Which lines measured compute goes to: a CPU timer looks at the running rank now and then."""
+"""Which lines measured compute goes to: a thread looks at the running rank now and then.
 
-import signal
-import threading
+A timer signal would not do. Python handles one only at the next call or loop, so a line of array
+arithmetic would always be blamed on a later one.
+"""
+
+import sys
+from _thread import allocate_lock, get_ident, start_new_thread  # a run patches these later
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from time import thread_time  # bound now, because during a run the module's clocks are virtual
-from types import FrameType
 
-from dryrank.analysis.tracing.sites import ProgramSites
-from dryrank.engine.task import running
+from dryrank.engine.result import Place
+from dryrank.engine.task import Task, running
+from dryrank.runtime.places import USER, author, user_frame
 
-INTERVAL = 1e-3  # the kernel rounds it up to its tick
+INTERVAL = 2e-3
+# The sampler's longest wait for the interpreter. A long one would favour lines that release it.
+SWITCH_INTERVAL = 2e-4
+
+Sample = tuple[Task, Place]
 
 
 @contextmanager
-def sampling(sites: ProgramSites) -> Iterator[None]:
-    """Only the main thread can have a timer, and another profiler may be using it."""
-    main = threading.current_thread() is threading.main_thread()
-    if not main or signal.getsignal(signal.SIGPROF) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGPROF, partial(_sample, sites))
-    signal.siginterrupt(signal.SIGPROF, False)
-    signal.setitimer(signal.ITIMER_PROF, INTERVAL, INTERVAL)
+def sampling(samples: list[Sample]) -> Iterator[None]:
+    """Append to `samples` for as long as the block lasts."""
+    thread, usual = get_ident(), sys.getswitchinterval()
+    stop, stopped = allocate_lock(), allocate_lock()
+
+    def watch() -> None:
+        try:
+            while not stop.acquire(timeout=INTERVAL):
+                _sample(thread, samples)
+        finally:
+            stopped.release()
+
+    stop.acquire()
+    stopped.acquire()
+    start_new_thread(watch, ())
+    sys.setswitchinterval(SWITCH_INTERVAL)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        stop.release()
+        stopped.acquire()
+        sys.setswitchinterval(usual)
 
 
-def _sample(sites: ProgramSites, number: int, frame: FrameType | None) -> None:
+def _sample(thread: int, samples: list[Sample]) -> None:
     task = running.task
-    if task is None or task.calls or task.note is None or not task.compute_scale:
-        return
-    began, track = thread_time(), task.note
-    cpu = began - task.mark
-    if cpu <= 0:
-        return
-    site = sites.at(frame, None, track.site)
-    samples = track.samples = track.samples or []
-    if samples and samples[-1][0] == site:
-        samples.pop()
-    samples.append((site, cpu))
-    task.mark += thread_time() - began
+    if task is not None and not task.calls:
+        frame = user_frame(sys._current_frames().get(thread))
+        if frame is not None and frame.f_lineno and author(frame.f_code.co_filename) == USER:
+            samples.append((task, Place(frame.f_code.co_filename, frame.f_lineno)))

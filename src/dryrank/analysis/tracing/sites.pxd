@@ -27,10 +27,8 @@ cdef class ProgramSites(Sites):
     cdef dict codes
     cdef Code latest
 
-    @cython.locals(task=Task)
+    @cython.locals(task=Task, code=Code)
     cpdef int find(self, Actor actor, int otherwise) except -1
-    @cython.locals(code=Code)
-    cpdef int at(self, object frame, object call, int otherwise) except -1
     @cython.locals(code=Code)
     cdef Code _code(self, object frame)
     @cython.locals(by_call=dict)

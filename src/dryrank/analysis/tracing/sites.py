@@ -66,13 +66,10 @@ class ProgramSites(Sites):
     def find(self, actor: Actor, otherwise: int) -> int:
         task: Task = actor  # type: ignore[assignment]
         try:
-            frame = _getframe()
+            frame: FrameType | None = _getframe()
         except ValueError:  # compiled code has no frames, and the program has returned
             frame = None
-        return self.at(frame, task.doing, otherwise)
-
-    def at(self, frame: FrameType | None, call: Any, otherwise: int) -> int:
-        installed = None
+        call, installed = task.doing, None
         while frame is not None:
             code = self._code(frame)
             if code.author == USER:

@@ -101,6 +101,7 @@ class Trace:
     steps: Steps
     tracks: Tracks
     messages: Messages
+    pickled: Mapping[tuple[int, int], int]  # bytes of arrays, in or out, by site and rank
     link_loads: Mapping[int, int]  # bytes by channel of `platform.topology`
 
     def start_of(self, steps: Integers) -> Seconds:

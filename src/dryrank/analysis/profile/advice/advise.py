@@ -1,0 +1,50 @@
+"""Turn the proposals that would gain enough into findings."""
+
+import numpy as np
+
+from dryrank import wording
+from dryrank.analysis.profile.advice import (
+    congestion,
+    hot_rank,
+    imbalance,
+    pickling,
+    serialization,
+    small_messages,
+)
+from dryrank.analysis.profile.advice.proposal import Proposal
+from dryrank.analysis.profile.evidence import WORTH_ADVICE, Evidence
+from dryrank.engine.result import Finding
+
+
+def advise(evidence: Evidence) -> list[Finding]:
+    """The largest gain comes first."""
+    findings: list[Finding] = []
+    explained = np.zeros(len(evidence.trace.sites), bool)
+    for kind in (serialization, pickling, small_messages, hot_rank, congestion):
+        for proposal in kind.propose(evidence):
+            if finding := _judge(evidence, proposal):
+                findings.append(finding)
+                explained |= proposal.change.work < 1
+    # Work that another cure would remove is not also there to be spread.
+    for proposal in imbalance.propose(evidence, explained):
+        if finding := _judge(evidence, proposal):
+            findings.append(finding)
+    findings.sort(key=lambda finding: -(finding.seconds or 0))
+    return findings + pickling.unmeasured(evidence)
+
+
+def _judge(evidence: Evidence, proposal: Proposal) -> Finding | None:
+    gain = evidence.gain(proposal.change)
+    if gain < max(WORTH_ADVICE * evidence.time, proposal.noise):
+        return None
+    stake = f"{wording.duration(gain)} ({wording.percent(gain / evidence.time)})"
+    return Finding(
+        kind=proposal.kind,
+        severity="advice",
+        message=f"{stake} at stake: {proposal.what}",
+        ranks=sorted(map(int, proposal.ranks)),
+        places=evidence.places(proposal.sites),
+        why=proposal.why,
+        cure=proposal.cure,
+        seconds=gain,
+    )

@@ -1,0 +1,68 @@
+"""The critical path holds more compute than the mean rank does."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dryrank import wording
+from dryrank.analysis.profile.advice.proposal import Proposal
+from dryrank.analysis.profile.advice.serialization import ripples
+from dryrank.analysis.profile.evidence import Evidence, heaviest
+from dryrank.analysis.profile.path import Change
+from dryrank.analysis.tracing import steps as kinds
+from dryrank.analysis.tracing.trace import Flags, Seconds
+
+IDLE = 0.05  # of the mean rank's compute
+JITTER = 1e-3  # a measured stretch can be this long for a cold cache alone
+NOISE = 5e-3  # and one rank's total can stand out by this much
+
+
+def balanced(evidence: Evidence, sites: Flags) -> tuple[Change, Seconds]:
+    """Spread the compute of some sites evenly. Also return each one's excess on the path."""
+    work = evidence.path_work
+    for ripple in ripples(evidence):  # that part is there because ranks take turns
+        work = np.minimum(work, evidence.path_work - ripple.work)
+    excess = (work - evidence.work / _workers(evidence)) * sites
+    change = Change(evidence.trace)
+    if excess.sum() > 0:
+        change.work[sites] = 1 - excess.sum() / evidence.path_work[sites].sum()
+    return change, excess
+
+
+def propose(evidence: Evidence, explained: Flags) -> Iterator[Proposal]:
+    change, excess = balanced(evidence, ~explained)
+    if excess.sum() <= 0:
+        return
+    path, guilty = evidence.path, excess > 0.02 * excess.max()
+    work = evidence.work_by_rank(guilty)
+    most, mean = work.max(), work.sum() / _workers(evidence)
+    on_path = evidence.works & guilty[path.site]
+    measured = on_path & (path.kind == kinds.MEASURED)
+    is_measured = path.seconds[measured].sum() > 0.5 * path.seconds[on_path].sum()
+    # The path collects the slowest of every step, so jitter alone would look like imbalance.
+    solid = path.seconds[on_path & ~(measured & (path.seconds < JITTER))].sum()
+    if max(most, solid) - mean < 0.5 * excess.sum():
+        return
+    if most - mean >= 0.5 * excess.sum():
+        ranks = np.flatnonzero(work > (most + mean) / 2)
+        what = f"the work is uneven, and most falls on {wording.ranks(ranks.tolist())}"
+        why = (
+            f"Rank {work.argmax()} computes for {wording.duration(most)} here, and the mean rank "
+            f"for {wording.duration(mean)}."
+        )
+        cure = "spread this work evenly over the ranks, or hand it out as they become free"
+    else:
+        ranks = np.unique(path.rank[on_path])
+        what = "the work is uneven, and falls on different ranks at different times"
+        why = "The totals are alike, but each step waits for whichever rank has most to do in it."
+        cure = "balance each step, or synchronise less often"
+    yield Proposal(
+        "imbalance", change, what, heaviest(excess), ranks, why, cure, NOISE * is_measured
+    )
+
+
+def _workers(evidence: Evidence) -> int:
+    """The ranks that work could be spread over: all, but for a lone one that only hands it out."""
+    work = evidence.work_by_rank(np.ones(len(evidence.work), bool))
+    idle = np.flatnonzero(work < IDLE * work.mean())
+    return len(work) - int(len(work) > 2 and len(idle) == 1)

@@ -1,0 +1,61 @@
+"""Many messages pay for starting up where one would do."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dryrank import wording
+from dryrank.analysis.profile.advice.loops import sends_each_element
+from dryrank.analysis.profile.advice.proposal import Proposal
+from dryrank.analysis.profile.evidence import Evidence, Stream
+from dryrank.analysis.profile.path import Change
+from dryrank.analysis.tracing import steps as kinds
+from dryrank.analysis.tracing.trace import Integers
+
+SHORTEST_RUN = 8  # messages that could be one
+LOOP_OVERHEAD = 30e-6  # measured compute up to this much a message is the loop's own cost
+MERGEABLE_ACCESSES = ("Put", "Get", "Accumulate", "Rput", "Rget", "Raccumulate")
+
+
+def propose(evidence: Evidence) -> Iterator[Proposal]:
+    change = Change(evidence.trace)
+    runs = [(s, run) for s in evidence.streams if (run := _run_length(s)) >= SHORTEST_RUN]
+    if not runs:
+        return
+    for stream, run in runs:
+        change.fixed[[stream.site, *stream.receiving_sites]] = 1 / run
+        change.work[_loop_sites(evidence, stream)] = 1 / run
+    worst, run = runs[0]
+    what = f"{len(worst.messages):,} messages carry only {wording.size(worst.size)} each"
+    why = f"Each pays the full cost of a message, though {run:,.0f} in a row go to the same rank."
+    sites = [site for stream, _ in runs for site in stream.sites]
+    cure = "collect the values in one array, and communicate that in one call"
+    yield Proposal("small-messages", change, what, sites, np.unique(worst.sources), why, cure)
+
+
+def _run_length(stream: Stream) -> float:
+    """How many of the stream's messages could go as one."""
+    trace, messages = stream.trace, stream.trace.messages
+    if stream.streaming > stream.fixed or stream.sends.max() < SHORTEST_RUN:
+        return 1
+    if messages.post[stream.critical[0]] < 0 and stream.call not in MERGEABLE_ACCESSES:
+        return 1
+    # A message that follows a receive may depend on it. Only the source can show that it does not.
+    elementwise = sends_each_element(trace.sites[stream.site].place)
+    if stream.collective and not elementwise:
+        return 1
+    batches = stream.sources.astype(np.int64) * trace.ranks + stream.targets
+    if not elementwise:
+        receipts = messages.receipts[stream.messages]
+        batches = batches * (int(receipts.max()) + 1) + receipts
+    return len(batches) / (1 + np.count_nonzero(np.diff(np.sort(batches))))
+
+
+def _loop_sites(evidence: Evidence, stream: Stream) -> Integers:
+    """Where the measured compute just before each call is, if that is no more than a loop costs."""
+    trace, steps = evidence.trace, evidence.trace.steps
+    calls = np.isin(steps.site, stream.sites) & (steps.kind != kinds.MEASURED)
+    before = steps.previous[calls & (steps.previous >= 0)]
+    before = before[steps.kind[before] == kinds.MEASURED]
+    count = np.bincount(steps.site[before], minlength=len(trace.sites))
+    return np.flatnonzero((count > 0) & (evidence.work < count * LOOP_OVERHEAD))
