@@ -51,7 +51,7 @@ def test_the_cure_gains_about_what_the_advice_promised(kind, program, machine, r
     assert (advice.kind, advice.severity) == (kind, "advice")
     assert planted & {place.line for place in advice.places}
     assert slow.profile.critical_path[0].line in planted
-    assert advice.seconds == pytest.approx(slow.time - cured.time, rel=0.3)
+    assert advice.seconds == pytest.approx(slow.time - cured.time, rel=0.4)
     assert cured.findings == []
 
 

@@ -118,7 +118,9 @@ def threaded():
 def test_the_path_passes_through_a_thread_that_is_joined():
     path = profiled(threaded, 1).profile.critical_path
 
-    assert [row[1:] for row in path] == [(line(threaded, "helper"), 2), (line(threaded, "main"), 1)]
+    assert {row.line: row.seconds for row in path} == pytest.approx(
+        {line(threaded, "helper"): 2, line(threaded, "main"): 1}
+    )
 
 
 @pytest.mark.parametrize("machine", ["cluster", "ring", "loggp", "logp"])

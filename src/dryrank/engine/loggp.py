@@ -108,6 +108,8 @@ class LogGPNetwork(Network):
 
     def reply(self, message: Message, time: float) -> None:
         self._count(message, time)
+        if self.observer is not None:
+            self.observer.replying(message)
         message.unit = HARDWARE
         self._enqueue(
             SEND, message.owner, self.station(message.owner, HARDWARE).send, time

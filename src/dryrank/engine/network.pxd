@@ -4,6 +4,7 @@ from dryrank.engine.actors cimport Actor, Operation, Process
 from dryrank.engine.events cimport EventQueue
 from dryrank.engine.mailbox cimport mailbox_of
 from dryrank.engine.messages cimport Carrier, Envelope, Message, Receive
+from dryrank.engine.observer cimport Observer
 
 cdef int STANDARD, BUFFERED, SYNCHRONOUS, DIRECT, TAKE
 cdef int DEPART, ANNOUNCE, MOVE
@@ -11,7 +12,8 @@ cdef int DEPART, ANNOUNCE, MOVE
 
 cdef class Network(Carrier):
     cdef readonly EventQueue queue
-    cdef readonly object platform, observer, chooser
+    cdef readonly object platform, chooser
+    cdef readonly Observer observer
     cdef readonly double ts, receive_overhead, call_overhead, combine
     cdef double local_ts, local_receive_overhead, copy
     cdef readonly long long eager_limit, messages, bytes

@@ -111,6 +111,8 @@ class Network(Carrier):
     def reply(self, message: Message, time: float) -> None:
         """Send a `DIRECT` message from the hardware alone, at no cost to its owner."""
         self._count(message, time)
+        if self.observer is not None:
+            self.observer.replying(message)
         self.queue.schedule(message, time)
 
     def receive(self, actor: Actor, receive: Receive, time: float) -> Operation | None:

@@ -19,7 +19,10 @@ class Observer:
         """The actor's processor was busy with communication: a call's overhead, or combining."""
 
     def sending(self, actor: Actor, message: Message) -> None:
-        """The actor posts a message, at `message.posted`. A `DIRECT` reply has no such call."""
+        """The actor posts a message, at `message.posted`."""
+
+    def replying(self, message: Message) -> None:
+        """A one-sided target's hardware sends a `DIRECT` message, with no actor."""
 
     def receiving(self, actor: Actor, receive: Receive) -> None:
         """The actor posts a receive or a probe, at `receive.posted`."""
@@ -40,6 +43,9 @@ class Observer:
 
     def lock_released(self, actor: Actor, lock: object) -> None:
         """A thread is about to give one up."""
+
+    def pickled(self, actor: Actor, value: object, size: int) -> None:
+        """The actor has just turned a value into this many bytes, or back."""
 
     def ended(self, actor: Actor) -> None:
         """The actor has nothing more to do."""

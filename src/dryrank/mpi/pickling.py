@@ -104,5 +104,5 @@ def loads(data: Any) -> Any:
 def _tell_observer(obj: Any, size: int) -> None:
     task = running()
     observer = task.network.observer
-    if observer is not None and hasattr(observer, "pickled"):
+    if observer is not None:
         observer.pickled(task, obj, size)

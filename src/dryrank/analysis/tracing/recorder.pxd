@@ -56,5 +56,7 @@ cdef class Recorder(Observer):
     cdef void _saw_message(self, Track track, int kind, Message message, double done, double now)
     @cython.locals(waker=int, step=int)
     cdef void _saw_composite(self, Track track, Operation operation, double now)
+    @cython.locals(log=Log, waiting=int)
+    cdef double _idleness(self, int step) noexcept
     @cython.locals(other=Track)
     cdef int _waker(self, Track track, Operation operation, double now) except -2

@@ -111,7 +111,7 @@ class Recorder(Observer):
         if self.log.full:
             return
         track = self._arrive(actor, start)
-        ready = min(last.begun, actor.clock)
+        ready = actor.clock if isinstance(last, Alarm) else min(last.begun, actor.clock)
         if ready > track.clock and not track.collective:
             self.log.add(track, WAITING, track.site, ready, -1)
         before = track.last
@@ -240,8 +240,16 @@ class Recorder(Observer):
             waker = self._waker(track, operation, now)
             step = self.log.add(track, JOINED, track.site, now, waker)
             self.log.done[step] = operation.time
-            if waker < 0 and isinstance(operation, Alarm):
+            longest = track.dozed < 0 or self._idleness(step) > self._idleness(track.dozed)
+            if waker < 0 and isinstance(operation, Alarm) and longest:
                 track.dozed = step
+
+    def _idleness(self, step: int) -> float:
+        """How long the track waited just before a step."""
+        log, waiting = self.log, self.log.previous[step]
+        if log.kind[waiting] != WAITING:
+            return 0.0
+        return log.end[waiting] - log.end[log.previous[waiting]]
 
     def _waker(self, track: Track, operation: Operation, now: float) -> int:
         """The step at which another thread of the rank let this one go on, or -1."""
