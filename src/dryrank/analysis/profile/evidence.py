@@ -32,7 +32,9 @@ class Stream:
         self.collective = bool(trace.in_collective(trace.messages.send[self.critical[:1]])[0])
         self.size = float(trace.messages.size[self.critical].mean())
         waits = on_path & (path.kind != kinds.SEND)
-        self.waiting_sites = heaviest(np.bincount(path.site[waits], path.seconds[waits]))
+        self.waiting_sites = heaviest(
+            np.bincount(path.site[waits], path.seconds[waits]).astype(float)
+        )
 
     @cached_property
     def messages(self) -> Integers:

@@ -156,14 +156,14 @@ class Graph:
         return 0.0 if step < 0 else self.end[step]
 
     def _before_wait(self, step: int) -> int:
-        previous = self.previous[step]
+        previous: int = self.previous[step]
         return self.previous[previous] if self.kind[previous] == WAITING else previous
 
     def _was_held(self, step: int) -> bool:
-        return self.previous[step] >= 0 and self.end[step] > self.end[self._before_wait(step)]
+        return self.previous[step] >= 0 and self.end[step] > self._end_of(self._before_wait(step))
 
     def _cause(self, step: int) -> int:
-        link = self.link[step]
+        link: int = self.link[step]
         if self.kind[step] < RECEIVED or link < 0:
             return -1
         return link if self.kind[step] == JOINED else self.send[link]

@@ -9,9 +9,9 @@ import numpy as np
 
 from dryrank.analysis.profile.advice.advise import advise
 from dryrank.analysis.profile.advice.imbalance import balanced
-from dryrank.analysis.profile.links import LinkLoad, busiest_links
 from dryrank.analysis.profile.evidence import Evidence
 from dryrank.analysis.profile.graph import Graph
+from dryrank.analysis.profile.links import LinkLoad, busiest_links
 from dryrank.analysis.profile.path import Change, Path, critical_path
 from dryrank.analysis.tracing.sites import NOWHERE
 from dryrank.analysis.tracing.trace import ACTIVITIES, ACTIVITY_OF_KIND, Integers, Trace
@@ -122,7 +122,7 @@ def profile_of(trace: Trace, result: Result) -> Profile:
 def _path_lines(trace: Trace, path: Path) -> list[PathLine]:
     seconds: defaultdict[Place, float] = defaultdict(float)
     by_site = np.bincount(path.site, path.seconds)
-    for site in np.flatnonzero(by_site):
+    for site in np.flatnonzero(by_site).tolist():
         seconds[trace.sites[site].place] += float(by_site[site])
     # A processor can outlast its rank's last step, as when it takes in a message nobody wants.
     last = trace.sites[path.site[-1]].place if len(path.site) else NOWHERE

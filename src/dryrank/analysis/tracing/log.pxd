@@ -14,7 +14,7 @@ cdef class Track:
 
 @cython.final
 cdef class Log:
-    cdef readonly int limit, steps, messages, tracks
+    cdef readonly int limit, room, steps, messages, tracks
     cdef readonly bint full
     cdef readonly signed char[::1] kind, collective, eager
     cdef readonly int[::1] track, site, previous, link, rank
@@ -25,8 +25,10 @@ cdef class Log:
     @cython.locals(track=Track)
     cdef Track begin(self, int rank, bint collective, int site, int after, double time)
     @cython.locals(step=int)
-    cdef int add(self, Track track, int kind, int site, double end, int link) noexcept
-    cdef void catch_up(self, Track track, int site, double time) noexcept
+    cdef int add(self, Track track, int kind, int site, double end, int link) except -1
+    cdef int see(self, Track track, int kind, double end, int link, double done) except -1
+    cdef void catch_up(self, Track track, int site, double time)
     @cython.locals(number=int)
-    cdef int add_message(self, Message message, int site, int send, int receipts) noexcept
+    cdef int add_message(self, Message message, int site, int send, int receipts) except -1
     cdef void update(self, int number, Message message) noexcept
+    cdef void _grow(self)

@@ -1,8 +1,10 @@
 # cython: boundscheck=False, wraparound=False
 """The columns of a trace while it is being written. `trace.py` says what each one holds."""
 
-from dryrank.analysis.tracing.steps import BEGIN, SEND, STALL, column
+from dryrank.analysis.tracing.steps import BEGIN, SEND, STALL, column, longer
 from dryrank.engine.messages import Message
+
+FIRST_ROOM = 4096
 
 
 class Track:
@@ -26,7 +28,8 @@ class Log:
         self.limit = limit
         self.full = False
         self.steps = self.messages = self.tracks = 0
-        rows = limit + 1
+        self.room = min(limit, FIRST_ROOM)
+        rows = self.room + 1
         self.kind = column("b", rows)
         self.track = column("i", rows)
         self.site = column("i", rows)
@@ -76,8 +79,14 @@ class Log:
         self.end[step] = track.clock
         track.last = step
         self.steps += not self.full
-        self.full = self.full or self.steps == self.limit
+        if self.steps == self.room:
+            self._grow()
         return step
+
+    def see(self, track: Track, kind: int, end: float, link: int, done: float) -> int:
+        """Add a step that sees an operation complete."""
+        self.done[self.steps] = done
+        return self.add(track, kind, track.site, end, link)
 
     def catch_up(self, track: Track, site: int, time: float) -> None:
         """Account for time that passed unannounced, as it does while a message is posted."""
@@ -101,7 +110,8 @@ class Log:
         self.eager[number] = message.eager
         self.sent[number] = message.posted
         self.messages += not self.full
-        self.full = self.full or self.messages == self.limit
+        if self.messages == self.room:
+            self._grow()
         return number
 
     def update(self, number: int, message: Message) -> None:
@@ -109,3 +119,31 @@ class Log:
         self.eager[number] = message.eager
         self.latency[number] = message.latency
         self.arrival[number] = max(message.arrival, 0.0)
+
+    def _grow(self) -> None:
+        if self.room == self.limit:
+            self.full = True
+            return
+        self.room = min(self.limit, 4 * self.room)
+        rows, steps, tracks, messages = self.room + 1, self.steps, self.tracks, self.messages
+        self.kind = longer(self.kind, steps, rows)
+        self.track = longer(self.track, steps, rows)
+        self.site = longer(self.site, steps, rows)
+        self.previous = longer(self.previous, steps, rows)
+        self.link = longer(self.link, steps, rows)
+        self.end = longer(self.end, steps, rows)
+        self.done = longer(self.done, steps, rows)
+        self.rank = longer(self.rank, tracks, rows)
+        self.collective = longer(self.collective, tracks, rows)
+        self.source = longer(self.source, messages, rows)
+        self.target = longer(self.target, messages, rows)
+        self.size = longer(self.size, messages, rows)
+        self.tag = longer(self.tag, messages, rows)
+        self.origin = longer(self.origin, messages, rows)
+        self.send = longer(self.send, messages, rows)
+        self.post = longer(self.post, messages, rows)
+        self.receipts = longer(self.receipts, messages, rows)
+        self.eager = longer(self.eager, messages, rows)
+        self.latency = longer(self.latency, messages, rows)
+        self.sent = longer(self.sent, messages, rows)
+        self.arrival = longer(self.arrival, messages, rows)

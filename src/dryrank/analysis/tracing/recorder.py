@@ -204,7 +204,7 @@ class Recorder(Observer):
         elif isinstance(operation, Actor) and operation.note is not None:
             other = operation.note
             track.receipts += 1
-            log.done[log.add(track, JOINED, track.site, now, other.last)] = done
+            log.see(track, JOINED, now, other.last, done)
         elif track.collective:
             log.add(track, STALL, track.site, now, -1)
         else:
@@ -215,11 +215,11 @@ class Recorder(Observer):
     ) -> None:
         log = self.log
         if message is None or message.note is None:
-            log.done[log.add(track, JOINED, track.site, now, -1)] = done
+            log.see(track, JOINED, now, -1, done)
             return
         number = message.note
         log.update(number, message)
-        log.done[log.add(track, kind, track.site, now, number)] = done
+        log.see(track, kind, now, number, done)
         # A loop that polls dozes until something happens, and only then learns what it was.
         dozed, track.dozed = track.dozed, -1
         if dozed >= 0 and max(log.send[number], log.post[number] * (kind == SENT)) < dozed:
@@ -238,8 +238,7 @@ class Recorder(Observer):
             self._saw_message(track, HEARD, cause, operation.time, now)
         else:
             waker = self._waker(track, operation, now)
-            step = self.log.add(track, JOINED, track.site, now, waker)
-            self.log.done[step] = operation.time
+            step = self.log.see(track, JOINED, now, waker, operation.time)
             longest = track.dozed < 0 or self._idleness(step) > self._idleness(track.dozed)
             if waker < 0 and isinstance(operation, Alarm) and longest:
                 track.dozed = step
@@ -249,7 +248,8 @@ class Recorder(Observer):
         log, waiting = self.log, self.log.previous[step]
         if log.kind[waiting] != WAITING:
             return 0.0
-        return log.end[waiting] - log.end[log.previous[waiting]]
+        idle: float = log.end[waiting] - log.end[log.previous[waiting]]
+        return idle
 
     def _waker(self, track: Track, operation: Operation, now: float) -> int:
         """The step at which another thread of the rank let this one go on, or -1."""

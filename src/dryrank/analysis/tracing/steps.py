@@ -22,7 +22,14 @@ JOINED = 11  # the step in `link` is over; with -1, something that the trace can
 
 
 def column(typecode: str, length: int) -> Any:
-    """Zeros that take no memory until they are written, so that a column never has to grow."""
+    """Zeros that take no memory until they are written."""
     memory = mmap.mmap(-1, max(length, 1) * calcsize(typecode), flags=mmap.MAP_PRIVATE)
     view: Any = memoryview(memory)
     return view.cast(typecode)
+
+
+def longer(old: Any, used: int, length: int) -> Any:
+    view = memoryview(old)
+    new = column(view.format, length)
+    new[:used] = view[:used]
+    return new

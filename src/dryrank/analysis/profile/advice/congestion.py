@@ -72,7 +72,10 @@ def _jam(evidence: Evidence, stream: Stream) -> Jam | None:
         local = size * max(platform.local_tw, platform.memory_tw * neighbours)
         if neighbours > 1 and (crowding := stream.streaming / max(local, alone)) > slowdown:
             slowdown = crowding
-            why = f"{wording.percent(share)} of the bytes leave their node, whose {neighbours} ranks share one port."
+            why = (
+                f"{wording.percent(share)} of the bytes leave their node, "
+                f"whose {neighbours} ranks share one port."
+            )
     return Jam(stream, slowdown, why) if slowdown >= LEAST_SLOWDOWN else None
 
 

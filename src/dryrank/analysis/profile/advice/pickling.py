@@ -25,7 +25,8 @@ def propose(evidence: Evidence) -> Iterator[Proposal]:
     change = Change(trace)
     change.work[pickles] = 0
     ranks = {rank for _, rank in trace.pickled}
-    why = f"Lower-case calls copy {wording.size(sum(trace.pickled.values()))} into and out of pickles."
+    copied = wording.size(sum(trace.pickled.values()))
+    why = f"Lower-case calls copy {copied} into and out of pickles."
     sites = heaviest((evidence.path_work + evidence.work / trace.ranks) * pickles, most=4)
     yield Proposal("pickling", change, "arrays are sent as objects", sites, ranks, why, CURE, NOISE)
 
