@@ -88,7 +88,8 @@ class Writer:
             for event in self._events(steps):
                 writer(event)
             # Each open writer holds megabytes, and the archive would close this one again.
-            self.archive._event_writers.pop(location._ref).close()
+            writer.close()
+            writer.close = lambda: None
 
     def _events(self, chosen: Integers) -> Iterator[Any]:
         trace, steps, messages = self.trace, self.trace.steps, self.trace.messages
