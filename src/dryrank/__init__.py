@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from dryrank.api import fallback as _fallback
 from dryrank.version import __version__
 
 if TYPE_CHECKING:
@@ -59,6 +60,8 @@ _HOMES = {
     "scale": "dryrank.api.scale",
     "systolic": "dryrank.api.models.systolic",
 }
+
+_fallback.install()
 
 
 def __getattr__(name: str) -> object:

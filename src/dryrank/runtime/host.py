@@ -1,22 +1,20 @@
 """What the host had imported before the run: a notebook, a test module, the user's own script."""
 
 import builtins
-import dis
 import os
 import pickle
-from collections.abc import Iterator
-from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+from dryrank.runtime import sources
 from dryrank.runtime.importer import ALWAYS_SHARED, uses_mpi
 from dryrank.runtime.modules import is_users, location, package_of
 from dryrank.runtime.patches import Patches
-from dryrank.runtime.process import ABSENT, PythonProcess, Setting, entry, unmeasured
+from dryrank.runtime.process import ABSENT, entry
+from dryrank.runtime.sources import Namespace
+from dryrank.runtime.transplant import Transplanter
 
 if TYPE_CHECKING:
     from dryrank.runtime.interpreter import Interpreter
-
-Namespace = dict[str, Any]
 
 
 class Host:
@@ -24,7 +22,7 @@ class Host:
         self.interpreter = interpreter
         self.modules = interpreter.modules
         self.mpi = self.modules.table.get("mpi4py.MPI")
-        self._settings: dict[int, list[Setting]] = {}  # by a function's namespace
+        self.transplanter = Transplanter(self.modules, self.mpi)
 
     def install(self, patches: Patches) -> None:
         for name, table in (("builtins", vars(builtins)), ("sys.modules", self.modules.table)):
@@ -60,106 +58,60 @@ class Host:
             for name in os.listdir(directory or "."):
                 if name.endswith(".py") or os.path.isfile(f"{directory}/{name}/__init__.py"):
                     shadowed.add(name.removesuffix(".py"))
-        hidden = []
-        for name, module in list(self.modules.table.items()):
-            if "." in name or name == "dryrank" or name not in self.modules.shared:
-                continue
-            if is_users(module) or (name in shadowed and _can_be_shadowed(module)):
-                hidden.append(name)
-            elif self.mpi is not None and name not in ALWAYS_SHARED and location(module):
-                roots = getattr(module, "__path__", [location(module)])
-                if uses_mpi(*roots):
-                    hidden.append(name)
-        self.modules.hide(hidden)
+        self.modules.hide(
+            package_of(name)
+            for name, module in self._loaded().items()
+            if is_users(module)
+            or (name in shadowed and _can_be_shadowed(module))
+            or self._is_built_on_mpi(name, module)
+        )
 
-    def admit(self, process: PythonProcess, namespace: Namespace) -> None:
-        """Get a process ready to call a function that has these globals."""
-        if id(namespace) not in self._settings:
-            with unmeasured():
-                self._settings[id(namespace)] = self._prepare(namespace)
-        for setting in self._settings[id(namespace)]:
-            process.claim(setting)
-        if self.mpi is not None:
-            process.import_mpi()
+    def hide_users_of_mpi(self) -> None:
+        """Hide the modules that may have asked MPI something as the host imported them."""
+        loaded = self._loaded()
+        own = {name: vars(module) for name, module in loaded.items() if is_users(module)}
+        found = [name for name in loaded.keys() - own if self._is_built_on_mpi(name, loaded[name])]
+        while True:
+            self.modules.hide(map(package_of, found))
+            found = [
+                name
+                for name, namespace in own.items()
+                if name not in self.modules.hidden and self._imports_hidden(namespace)
+            ]
+            if not found:
+                break
+        self.transplanter.on_import = self._report_lost_changes
 
-    def _prepare(self, root: Namespace) -> list[Setting]:
-        patches = self.interpreter.patches
-        if self.mpi is not None and self.mpi is not self.modules.mpi:
-            patches.substitutes[id(self.mpi)] = self.modules.mpi
-            for name, value in vars(self.mpi).items():
-                if not isinstance(value, int | str | None) and hasattr(self.modules.mpi, name):
-                    patches.substitutes[id(value)] = getattr(self.modules.mpi, name)
-        settings = []
-        for namespace in self._reachable(root):
-            patches.rebind(namespace)
-            assigned: set[str] = set()
-            for function in _functions(namespace):
-                assigned.update(_assigned_globals(function.__code__))
-                self._rebind_defaults(function)
-            settings += [entry(namespace, name) for name in sorted(assigned)]
-            if any(value is self.modules.mpi for value in namespace.values()):
-                self.mpi = self.mpi or self.modules.mpi
-            patches.callback(self._report_changes, namespace, _fingerprint(namespace))
-        return settings
+    def _loaded(self) -> dict[str, Any]:
+        shared, table = self.modules.shared, self.modules.table
+        names = (name for name in table if name in shared and package_of(name) != "dryrank")
+        # multiprocessing keeps the main module under a second name.
+        return {name: table[name] for name in names if name != "__mp_main__"}
 
-    def _reachable(self, root: Namespace) -> list[Namespace]:
-        """The namespace, and those of the user's modules that it refers to."""
-        found = {id(root): root}
-        pending = [root]
-        while pending:
-            for value in list(pending.pop().values()):
-                if type(value) is FunctionType or issubclass(type(value), type):
-                    value = self.modules.table.get(getattr(value, "__module__", ""))
-                if type(value) is ModuleType and is_users(value) and id(vars(value)) not in found:
-                    found[id(vars(value))] = vars(value)
-                    pending.append(vars(value))
-        return list(found.values())
+    def _is_built_on_mpi(self, name: str, module: Any) -> bool:
+        if self.mpi is None or "." in name or name in ALWAYS_SHARED or not location(module):
+            return False
+        return uses_mpi(*getattr(module, "__path__", [location(module)]))
 
-    def _rebind_defaults(self, function: FunctionType) -> None:
-        patches, defaults = self.interpreter.patches, function.__defaults__ or ()
-        if any(id(value) in patches.substitutes for value in defaults):
-            function.__defaults__ = tuple(patches.substitutes.get(id(v), v) for v in defaults)
-            patches.callback(setattr, function, "__defaults__", defaults)
+    def _imports_hidden(self, namespace: Namespace) -> bool:
+        imported = sources.imports(sources.statements(namespace) or ())
+        return any(
+            package_of(module) == "mpi4py" or self.transplanter.is_hidden({"__name__": module})
+            for _, module, _ in imported
+        ) or any(map(self.transplanter.is_foreign, namespace.values()))
 
-    def _report_changes(self, namespace: Namespace, before: dict[str, tuple[int, int]]) -> None:
-        after = _fingerprint(namespace)
-        changed = sorted(name for name in after if after[name] != before.get(name))
-        if changed and len(self.interpreter.engine.processes) > 1:
-            self.interpreter.warn(
-                "shared-state",
-                f"the ranks shared and changed {', '.join(changed)} in {namespace.get('__name__')}",
-                why="A module imported before the run is loaded once; real ranks each have a copy.",
-                cure="create such state inside the function, or run the file instead",
-            )
+    def _report_lost_changes(self, host: Namespace, own: Namespace) -> None:
+        for name, literal in sources.literals(sources.statements(host) or ()).items():
+            if repr(own.get(name)) == repr(literal) != repr(host.get(name)):
+                self.interpreter.warn(
+                    "shared-state",
+                    f"the ranks do not see the change that was made to {host['__name__']}.{name}",
+                    why="The module imports mpi4py, so each rank imports it anew.",
+                    cure="pass the value in `args`, or set it inside the function",
+                )
 
 
 def _can_be_shadowed(module: object) -> bool:
     """Modules built into the interpreter come before any directory."""
     spec = getattr(module, "__spec__", None)
     return spec is not None and spec.has_location and package_of(spec.name) != "encodings"
-
-
-def _functions(namespace: Namespace) -> Iterator[FunctionType]:
-    for value in list(namespace.values()):
-        members = vars(value).values() if issubclass(type(value), type) else [value]
-        for member in members:
-            if type(member) is FunctionType and member.__globals__ is namespace:
-                yield member
-
-
-def _assigned_globals(code: CodeType) -> Iterator[str]:
-    if dis.opmap["STORE_GLOBAL"] in code.co_code[::2]:
-        for instruction in dis.get_instructions(code):
-            if instruction.opname == "STORE_GLOBAL":
-                yield instruction.argval
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _assigned_globals(constant)
-
-
-def _fingerprint(namespace: Namespace) -> dict[str, tuple[int, int]]:
-    return {
-        name: (id(value), len(value) if issubclass(type(value), list | dict | set) else 0)
-        for name, value in namespace.items()
-        if not name.startswith("__") and not issubclass(type(value), ModuleType)
-    }

@@ -122,8 +122,7 @@ class Interpreter:
         """Have a process of the engine's run a program. `rank` and `size` are the launcher's."""
         if program not in self._programs:
             self._programs.add(program)
-            if program.starts_afresh and len(self._programs) == 1:
-                self.host.step_aside(program.directory)
+            program.prepare(self, is_first=len(self._programs) == 1)
         process.interpreter = self
         process.program = program
         process.launch_rank = rank

@@ -1,16 +1,20 @@
 """What a process runs. One program object serves all the ranks that run it."""
 
+import ast
 import builtins
 import os
 import sys
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from importlib.machinery import PathFinder, SourceFileLoader
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dryrank.errors import InputError
 from dryrank.runtime.process import PythonProcess
+from dryrank.runtime.shared_globals import SharedGlobals
+
+if TYPE_CHECKING:
+    from dryrank.runtime.interpreter import Interpreter
 
 
 class Program:
@@ -22,6 +26,14 @@ class Program:
         module = ModuleType("__main__")
         vars(module)["__builtins__"] = builtins
         return module
+
+    def prepare(self, interpreter: "Interpreter", is_first: bool) -> None:
+        """Called once in a run, before any process runs this program."""
+        if is_first:
+            interpreter.host.step_aside(self.directory)
+
+    def rewrite(self, tree: ast.Module, source: bytes, file: str) -> None:
+        """Change the syntax tree of one of the user's files, before it is compiled."""
 
     def run(self, process: PythonProcess) -> object:
         raise NotImplementedError
@@ -94,7 +106,7 @@ class Module(Program):
 
 
 class Function(Program):
-    """A function of the host's. Its module is loaded already, so the ranks share that."""
+    """A function of the host's. The ranks share its module, unless that imports mpi4py."""
 
     starts_afresh = False
 
@@ -107,14 +119,14 @@ class Function(Program):
     def main_module(self) -> ModuleType:
         return self.host_main
 
-    @cached_property
-    def namespace(self) -> dict[str, Any]:
-        function = getattr(self.function, "func", self.function)  # inside a partial
-        return getattr(function, "__globals__", {})
+    def prepare(self, interpreter: "Interpreter", is_first: bool) -> None:
+        interpreter.host.hide_users_of_mpi()
+        self.globals = SharedGlobals(interpreter, self.function, self.args)
 
     def run(self, process: PythonProcess) -> object:
-        process.interpreter.host.admit(process, self.namespace)
-        return self.function(*self.args)
+        self.globals.admit(process)
+        carry = process.interpreter.host.transplanter.carry
+        return carry(process, self.function)(*[carry(process, each) for each in self.args])
 
 
 def from_command(words: Sequence[str]) -> Program:
