@@ -151,6 +151,8 @@ def exit_status(result: Result, strict: bool = False) -> int:
 def as_program(program: Callable[..., object] | FilePath, args: Sequence[object]) -> Program:
     if isinstance(args, str) or not isinstance(args, Sequence):
         raise InputError(f"args is a list of the program's arguments, not {args!r}")
+    if isinstance(program, Program):
+        return program
     if isinstance(program, str | os.PathLike):
         return Script(program, [str(argument) for argument in args])
     if not callable(program):

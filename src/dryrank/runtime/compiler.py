@@ -27,9 +27,10 @@ class Compiler:
         patches.divert(SourceFileLoader, "get_code", self._get_code)
         patches.replace(builtins, _CLAIM, _claim_attribute)
         patches.replace(builtins, _SETATTR, _set_attribute)
-        patches.when_imported(
-            "unittest.mock", lambda _, mock: patches.replace(mock, "setattr", _set_attribute)
-        )
+        for name in ("unittest.mock", "_pytest.monkeypatch"):
+            patches.when_imported(
+                name, lambda _, mock: patches.replace(mock, "setattr", _set_attribute)
+            )
 
     def compile(self, source: bytes, file: str) -> CodeType:
         code = self._by_source.get((source, file))
@@ -38,6 +39,8 @@ class Compiler:
                 # ast.parse would put a frame of its own in the traceback of a syntax error.
                 tree = compile(source, file, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
                 assert isinstance(tree, ast.Module)
+                if (process := current()) is not None:
+                    process.program.rewrite(tree, source, file)
                 if self.transform is not None:
                     tree = self.transform(tree, file)
                 _announce_library_writes(tree)

@@ -1,0 +1,41 @@
+"""pytest's hooks. Every session loads this, so the simulator is imported only for a marked test."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from dryrank.errors import InputError
+from dryrank.testing.marker import COUNT, USAGE, counts_of
+
+
+def pytest_addoption(pluginmanager: Any) -> None:
+    # pytest would recompile all of a plugin's package, for the sake of its `assert` statements.
+    hook = pluginmanager.rewrite_hook
+    getattr(hook, "_must_rewrite", set()).discard("dryrank")
+    getattr(hook, "_marked_for_rewrite_cache", {}).clear()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", f"{USAGE}: run the test on simulated MPI ranks")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    marker = metafunc.definition.get_closest_marker("dryrank")
+    if marker is not None:
+        try:
+            counts = counts_of(marker)
+        except InputError:
+            return  # the test reports it, and the rest of its module still runs
+        if COUNT not in metafunc.fixturenames:
+            metafunc.fixturenames.append(COUNT)
+        metafunc.parametrize(COUNT, counts, ids=[f"ranks={count}" for count in counts])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item: pytest.Item) -> Iterator[None]:
+    if isinstance(item, pytest.Function) and item.get_closest_marker("dryrank"):
+        from dryrank.testing.execution import take_over
+
+        take_over(item)
+    return (yield)
