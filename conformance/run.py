@@ -19,6 +19,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 NEED_THE_C_ABI = {"test_cffi", "test_ctypes", "test_mpiabi", "test_mpiapi"}
 TARGET = 0.97
+# MPICH spins while it waits, which starves its other ranks where they outnumber the cores.
+SPARE_CORES = {"MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"}
 
 
 def download(build):
@@ -42,7 +44,7 @@ def record(launcher, test_file, ranks, timeout):
         process = subprocess.Popen(
             command,
             cwd=output,
-            env={**os.environ, "PYTHONPATH": path},
+            env={**os.environ, **SPARE_CORES, "PYTHONPATH": path},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
