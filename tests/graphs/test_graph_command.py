@@ -126,3 +126,6 @@ def test_the_page_has_both_pictures_and_keeps_names_as_text(call, tmp_path):
     call('digraph { "<script>" -> b }', "-n", 2, "--report", tmp_path / "g.html")
     page = (tmp_path / "g.html").read_text()
     assert page.count("<svg") == 2 and "&lt;script&gt;" in page and "<script>" not in page
+    call('digraph { "</script><b>" -> b }', "-n", 2, "--profile", "--report", tmp_path / "g.html")
+    page = (tmp_path / "g.html").read_text()
+    assert "Timeline" in page and "</script><b>" not in page

@@ -9,8 +9,6 @@ import pytest
 
 import dryrank
 from dryrank import InputError, Machine
-from dryrank.api.graph import run_graph
-from dryrank.engine.observer import Observer
 
 SCHEDULERS = ["list", "heft", "work-stealing"]
 
@@ -177,18 +175,6 @@ def test_the_seed_decides_who_steals_from_whom():
     graph = random_graph(2, tasks=80)
     runs = [dryrank.graph(graph, 5, scheduler="work-stealing", seed=seed) for seed in (1, 1, 2)]
     assert runs[0].schedule == runs[1].schedule != runs[2].schedule
-
-
-def test_an_observer_sees_each_task_by_name():
-    seen = []
-
-    class Names(Observer):
-        def computed(self, actor, start, end):
-            seen.append((actor.doing, start, end))
-
-    analysis = dryrank.graph(weighted({"a": 2, "b": 3}, [("a", "b", 0)]))
-    run_graph(analysis, 2, Machine(), None, 0, Names())
-    assert seen == [("a", 0, 2), ("b", 2, 5)]
 
 
 def test_a_dask_graphs_tasks_give_their_values():

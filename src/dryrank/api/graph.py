@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, overload
 
 from dryrank.api.machine import Machine
+from dryrank.api.models.result import ModelRun, Watch, platform_for
 from dryrank.api.run import compute_factor
-from dryrank.engine.observer import Observer
-from dryrank.engine.result import Result
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
+from dryrank.formats.graph_json import measure_fields, schedule_fields
+from dryrank.formats.run_json import run_fields
 from dryrank.formats.task_attributes import listing_of
 from dryrank.formats.task_file import read_tasks
 from dryrank.machine.units import parse_time
@@ -33,18 +34,20 @@ class GraphAnalysis(Measures, Showable):
     _title: str
     _notes: list[str]
 
+    def _fields(self) -> dict[str, object]:
+        return measure_fields(self) | {"in_seconds": self._graph.in_seconds}
+
     def _document(self) -> Document:
         return graph_document(self._title, self._graph, self, self._notes)
 
 
 @dataclass(kw_only=True, repr=False)
-class GraphRun(Result, GraphAnalysis):
+class GraphRun(ModelRun, GraphAnalysis):
     """A task graph's analysis, and the run of its schedule."""
 
     scheduler: str
     schedule: list[Slot]
     lower_bound: float
-    _machine_summary: str
 
     @property
     def makespan(self) -> float:
@@ -53,9 +56,21 @@ class GraphRun(Result, GraphAnalysis):
     def _ran(self) -> Schedule:
         return Schedule(self.scheduler, self.schedule, self.lower_bound, self)
 
+    def _figures(self) -> dict[str, Any]:
+        fields = GraphAnalysis._fields(self) | schedule_fields(self._ran())
+        if self.profile is not None:  # apart, since the graph has a critical path of its own
+            from dryrank.formats.profile_json import profile_fields
+
+            fields["profile"] = profile_fields(self.profile)
+        return fields
+
+    def _fields(self) -> dict[str, object]:
+        return run_fields(self) | self._figures()
+
     def _document(self) -> Document:
         ran, machine = self._ran(), self._machine_summary
-        return graph_document(self._title, self._graph, self, self._notes, ran, machine)
+        own = graph_document(self._title, self._graph, self, self._notes, ran, machine)
+        return self._with_profile(own, self._graph.in_seconds)
 
 
 @overload
@@ -72,16 +87,30 @@ def graph(  # type: ignore[misc]
     unit: str | float | None = None,
     compute: str | float = "measured",
     seed: int = 0,
+    profile: bool = False,
+    trace: FilePath | None = None,
 ) -> GraphAnalysis:
     """Analyse a task graph: a file, a NetworkX graph, or a Dask graph or collection.
 
     With `ranks`, also schedule it, and run the schedule on the machine.
     """
     scheduler = None if scheduler is None else scheduler_named(scheduler)
-    analysis = analyse(source, cost, unit, compute)
     if ranks is None:
-        return analysis
-    return run_graph(analysis, ranks, Machine(machine), scheduler, seed)
+        if scheduler or profile or trace:
+            raise InputError("a scheduler, a profile or a trace needs a number of ranks")
+        return analyse(source, cost, unit, compute)
+    platform, watch = platform_for(machine, ranks, seed), Watch(profile, trace)
+    analysis = analyse(source, cost, unit, compute)
+    ran = execute(analysis._graph, platform, scheduler, int(seed), watch.recorder)
+    run = GraphRun(
+        **vars(analysis),
+        **vars(ran.result),
+        scheduler=ran.scheduler,
+        schedule=ran.slots,
+        lower_bound=ran.lower_bound,
+        _machine_summary=platform.summary,
+    )
+    return watch.finish(run, platform)
 
 
 def analyse(
@@ -104,26 +133,6 @@ def analyse(
         _graph=tasks,
         _title=f"dryrank graph: {listing.origin}",
         _notes=listing.notes,
-    )
-
-
-def run_graph(
-    analysis: GraphAnalysis,
-    ranks: int,
-    machine: Machine,
-    scheduler: str | None,
-    seed: int,
-    observer: Observer | None = None,
-) -> GraphRun:
-    platform = machine.resolve(ranks, seed)
-    ran = execute(analysis._graph, platform, scheduler, seed, observer)
-    return GraphRun(
-        **vars(analysis),
-        **vars(ran.result),
-        scheduler=ran.scheduler,
-        schedule=ran.slots,
-        lower_bound=ran.lower_bound,
-        _machine_summary=platform.summary,
     )
 
 

@@ -22,6 +22,7 @@ cost_option = click.option(
 @click.option("--unit", metavar="TIME", help="How long a cost of 1 lasts, such as 1ms.")
 @options.machine_options
 @options.seed_option
+@options.profile_options
 @options.output_options
 def command(
     path: str,
@@ -32,6 +33,8 @@ def command(
     machine: str,
     settings: dict[str, str],
     seed: int,
+    profile: bool,
+    trace_path: str | None,
     json_path: str | None,
     report_path: str | None,
 ) -> None:
@@ -42,15 +45,25 @@ def command(
       dryrank graph sparse.stg -n 4 --report gantt.html
       dryrank graph montage.json -n 64 --machine ethernet-1g --scheduler work-stealing
     """
-    from dryrank.api.graph import GraphRun, graph
+    from dryrank.api.graph import graph
     from dryrank.api.machine import Machine
-    from dryrank.formats.graph_json import measure_fields, schedule_fields
 
-    if scheduler is not None and ranks is None:
-        raise InputError("--scheduler needs -n, the number of ranks")
-    target = Machine(machine, **settings)
-    study = graph(path, ranks, machine=target, scheduler=scheduler, cost=cost, unit=unit, seed=seed)
-    fields = measure_fields(study) | {"in_seconds": study._graph.in_seconds}
-    if isinstance(study, GraphRun) and json_path is not None:
-        fields |= schedule_fields(study._ran())
-    options.emit(study._document(), fields, json_path, report_path)
+    for flag, given in {
+        "--scheduler": scheduler,
+        "--profile": profile,
+        "--trace": trace_path,
+    }.items():
+        if given and ranks is None:
+            raise InputError(f"{flag} needs -n, the number of ranks")
+    study = graph(
+        path,
+        ranks,
+        machine=Machine(machine, **settings),
+        scheduler=scheduler,
+        cost=cost,
+        unit=unit,
+        seed=seed,
+        profile=profile,
+        trace=trace_path,
+    )
+    options.emit(study._document(), study._fields(), json_path, report_path)

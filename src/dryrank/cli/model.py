@@ -49,14 +49,13 @@ def _add(name: str, summary: str, *own: Option) -> None:
 
         if "machine" in given:
             given["machine"] = Machine(given["machine"], **given.pop("settings"))
+        given["trace"] = given.pop("trace_path", None)
         found = model(name, **{key: value for key, value in given.items() if value is not None})
         options.emit(found._document(), {"model": name} | found._fields(), json_path, report_path)
 
     function = options.output_options(run)
     if name != "vlsi":  # which runs nothing
-        function = _option("--trace", "F", "Write a trace: .json for Perfetto, .otf2 or .goal.")(
-            function
-        )
+        function = options.profile_options(function)
     for option in reversed(own):
         function = option(function)
     command.command(name, help=summary, short_help=summary)(function)

@@ -1,6 +1,5 @@
 """A task graph's measures and schedule as JSON fields."""
 
-from dryrank.formats.run_json import run_fields
 from dryrank.models.graphs.measures import Measures
 from dryrank.models.graphs.run import Schedule
 
@@ -20,6 +19,5 @@ def schedule_fields(ran: Schedule) -> dict[str, object]:
         "makespan": ran.result.time,
         "lower_bound": ran.lower_bound,
         "scheduler": ran.scheduler,
-        **run_fields(ran.result),
         "schedule": [slot._asdict() for slot in ran.slots],
     }

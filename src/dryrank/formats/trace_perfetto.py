@@ -47,7 +47,7 @@ def _label(site: Site, activity: int) -> str:
     file, line = site.place
     name = site.label(activity == COMPUTING) + (" (waiting)" if activity == WAITING else "")
     fields = {
-        "name": f"{name} {os.path.basename(file)}:{line}" if file else name,
+        "name": f"{name} {os.path.basename(file)}:{line}" if line else name,
         "cat": ACTIVITIES[activity],
         "args": {"file": file, "line": line},
     }

@@ -13,11 +13,13 @@ from dryrank.engine.engine import Engine
 from dryrank.engine.messages import STANDARD, Message, Receive
 from dryrank.engine.observer import Observer
 from dryrank.engine.result import Place, Result
+from dryrank.engine.task import Task
 from dryrank.machine.platform import Platform
 from dryrank.machine.topologies import catalogue
 
 CONTEXT = 0
 WORD = 8  # the bytes of a number
+BETWEEN_WORK = "communication"  # what a trace calls the rest of a rank's time
 
 
 class Stint(NamedTuple):
@@ -31,6 +33,18 @@ class Stint(NamedTuple):
 
 class Parcel(Message):
     value: Any = None
+
+
+class Release(Operation):
+    """A wait that another rank ends, at no cost."""
+
+    parts: Sequence[Operation] = ()  # where a trace looks for the cause
+
+    def give(self, giver: Task, time: float) -> None:
+        self.begun = time
+        if giver.owner is not self.owner:
+            self.parts = [giver]
+        self.complete(time)
 
 
 class Traffic:
@@ -64,7 +78,7 @@ class Team:
         self.engine = Engine(platform, compute_scale=compute_scale, seed=seed, observer=observer)
         self.processes = [self.engine.add(Process()) for _ in range(platform.ranks)]
         self.stints: list[Stint] = []
-        self._met: list[tuple[float, Operation]] = []
+        self._met: list[tuple[Task, Release]] = []
 
     def run(self, body: Callable[["Worker"], object]) -> Result:
         with self.engine:
@@ -79,15 +93,16 @@ class Team:
 
         `leave_at` is called once, with the time of the last arrival.
         """
-        release = Operation(worker.task.owner)
-        self._met.append((worker.clock, release))
+        release = Release(worker.task.owner)
+        self._met.append((worker.task, release))
         if len(self._met) == len(self.processes):
             met, self._met = self._met, []
-            time = leave_at(max(clock for clock, _ in met))
+            last = max((task for task, _ in met), key=lambda task: task.clock)
+            time = leave_at(last.clock)
             for _, waiting in met:
-                waiting.begun = time
-                waiting.complete(time)
+                waiting.give(last, time)
         worker.task.wait(release)
+        worker.task.sync()  # a trace must see all let go before the last to arrive moves on
 
 
 class Worker:
@@ -96,6 +111,7 @@ class Worker:
         self.rank = process.rank
         self.returned: object = None
         self.task = team.engine.spawn(process, partial(self._live, body))
+        self.task.doing = BETWEEN_WORK
 
     def _live(self, body: Callable[["Worker"], object]) -> None:
         self.returned = body(self)
@@ -108,6 +124,7 @@ class Worker:
         """Compute, and keep the stint. A trace has it under its place, or else its name."""
         start, self.task.doing = self.clock, place or name
         self.task.compute(seconds)
+        self.task.doing = place or BETWEEN_WORK
         self.team.stints.append(Stint(self.rank, start, self.clock, name))
 
     def idle_until(self, time: float) -> None:

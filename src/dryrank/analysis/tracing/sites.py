@@ -19,6 +19,8 @@ class Site(NamedTuple):
 
     def label(self, computing: bool) -> str:
         """What a trace viewer calls the work, or the communication, that happens here."""
+        if computing and self.call and not self.place.line:  # a model's named work
+            return self.call
         if computing:
             return "pickling" if self.pickles else "compute"
         return self.call or "communication"
@@ -43,6 +45,8 @@ class Sites:
         doing = getattr(actor, "doing", None)
         if isinstance(doing, Place):
             return self.number(Site(doing))
+        if doing is not None and not self.file:  # in Python's spelling for what is not a file
+            return self.number(Site(Place(f"<{doing}>", 0), str(doing)))
         return self.number(Site(Place(self.file, getattr(actor, "line", 0)), str(doing or "")))
 
 

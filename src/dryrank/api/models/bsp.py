@@ -90,9 +90,14 @@ class BSPMeasurement(BSPRun):
 
 
 def measure_machine(
-    *, n: Any, machine: Machine | FilePath = "cluster", seed: int = 0, trace: FilePath | None = None
+    *,
+    n: Any,
+    machine: Machine | FilePath = "cluster",
+    seed: int = 0,
+    profile: bool = False,
+    trace: FilePath | None = None,
 ) -> BSPRun:
-    platform, watch = platform_for(machine, whole("n", n, MOST_RANKS), seed), Watch(False, trace)
+    platform, watch = platform_for(machine, whole("n", n, MOST_RANKS), seed), Watch(profile, trace)
     measured, supersteps, result = measure(Team(platform, watch.recorder, seed))
     run = BSPMeasurement(
         **vars(result),

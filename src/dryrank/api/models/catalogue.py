@@ -42,7 +42,7 @@ class StudyRun(ModelRun):
         return self.figures | {"in_seconds": self._study.in_seconds}
 
     def _document(self) -> Document:
-        return study_document(self._title, self._study)
+        return self._with_profile(study_document(self._title, self._study), self._study.in_seconds)
 
 
 @dataclass(repr=False)
@@ -69,7 +69,7 @@ def model(name: str, /, **parameters: Any) -> Any:
     210.0
     """
     if name in STUDIES:
-        watch = Watch(False, parameters.pop("trace", None))
+        watch = Watch(parameters.pop("profile", False), parameters.pop("trace", None))
         study = _call(name, partial(STUDIES[name], watch.recorder), parameters)
         run = StudyRun(**vars(study.result), _study=study, _title=name, _machine_summary="")
         return watch.finish(run, study.team.engine.platform)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from dryrank.analysis.tracing.recorder import Recorder
@@ -13,7 +13,8 @@ from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
 from dryrank.formats.trace_file import check_trace_path
 from dryrank.machine.platform import Platform
-from dryrank.report.document import Block, Document
+from dryrank.report.document import Block, Document, Text
+from dryrank.report.findings import notice
 
 
 @dataclass(kw_only=True, repr=False)
@@ -34,6 +35,19 @@ class ModelRun(Run):
         plain = Run._document(self)
         return plain if plain.failed else Document(self._title, verdict, [*blocks, *plain.blocks])
 
+    def _with_profile(self, own: Document, in_seconds: bool) -> Document:
+        """For a model whose own page says all that a program's summary would."""
+        blocks = [*own.blocks, *map(notice, self.findings)]
+        if self.profile is not None:
+            from dryrank.report.explorer.blocks import with_views
+            from dryrank.report.profile import profile_blocks
+
+            if not in_seconds:
+                blocks.append(Text("In what follows, a time of 1 counts as 1 s."))
+            tables = list(profile_blocks(self.profile))
+            blocks += with_views(tables, self.profile.trace, self.profile.path)
+        return replace(own, blocks=blocks)
+
 
 Ran = TypeVar("Ran", bound=ModelRun)
 
@@ -51,6 +65,8 @@ class Watch:
     def finish(self, run: Ran, platform: Platform) -> Ran:
         if self.recorder is not None:
             run._keep(trace_of(self.recorder, platform, run), self.profile)
+            # Advice is about MPI calls, which a model has none of.
+            run.findings = [finding for finding in run.findings if finding.severity != "advice"]
             run._write_trace(self.trace)
         return run
 

@@ -53,8 +53,8 @@ class SystolicRun(ModelRun):
         if self._frames:
             pictures.insert(0, doc.Figure(beats_picture(self._grid, self._frames), "Beat by beat"))
         blocks = doc.Facts([*facts, ("time", wording.duration(self.time))]), doc.PageOnly(pictures)
-        if self.ranks == 1 and self.profile is None:
-            return doc.Document(self._title, verdict, blocks)
+        if self.ranks == 1:
+            return self._with_profile(doc.Document(self._title, verdict, blocks), in_seconds=True)
         return self._led_by(verdict, blocks)
 
 

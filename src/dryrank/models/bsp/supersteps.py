@@ -137,6 +137,7 @@ class Execution:
     def _live(self, worker: Worker) -> object:
         ranks, task = len(self.team.processes), worker.task
         task.enter()
+        task.doing = None
         process = self.processes[worker.rank] = BSPProcess(task, ranks, partial(self._sync, worker))
         task.leave()
         try:

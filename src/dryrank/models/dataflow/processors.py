@@ -1,17 +1,16 @@
 """Run a dataflow graph on the engine: a token for another processor is a message."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from dryrank import wording
-from dryrank.engine.actors import Operation
 from dryrank.engine.messages import ANY, BUFFERED
 from dryrank.engine.result import Finding, Place, Result
 from dryrank.errors import InputError, unknown
 from dryrank.models.dataflow.graph import DataflowGraph, Node, instructions
 from dryrank.models.dataflow.rules import ACKNOWLEDGEMENT, TOP, StaticStore, TaggedStore, Token
-from dryrank.models.workers import WORD, Team, Worker, content, size_of
+from dryrank.models.workers import WORD, Release, Team, Worker, content, size_of
 
 Placement = Callable[[int, int], int]  # from the numbers of an instruction and a context
 
@@ -24,12 +23,6 @@ class Stranded(NamedTuple):
     context: int
     value: Any
     place: Place | None
-
-
-class Stop(Operation):
-    """Tells an idle processor that no token is left."""
-
-    parts: Sequence[Operation] = ()  # for a trace: the processor that took the last one
 
 
 class Execution:
@@ -53,7 +46,7 @@ class Execution:
         self.store = TaggedStore() if tagged else StaticStore(nodes)
         self.homes: dict[tuple[Node, int], int] = {}
         self.queues: list[deque[Token]] = [deque() for _ in team.processes]
-        self.stops = [Stop(process) for process in team.processes]
+        self.stops = [Release(process) for process in team.processes]  # when no token is left
         self.under_way = 0  # tokens that have yet to reach a store
         self.firings = 0
 
@@ -109,8 +102,7 @@ class Execution:
         self.under_way -= 1
         if not self.under_way:
             for stop in self.stops:
-                stop.begun, stop.parts = worker.clock, [worker.task]
-                stop.complete(worker.clock)
+                stop.give(worker.task, worker.clock)
 
     def _dispatch(self, worker: Worker, token: Token) -> None:
         self.under_way += 1

@@ -13,10 +13,15 @@ from dryrank.models.graphs import transfers
 from dryrank.models.graphs.execution import Execution
 from dryrank.models.graphs.task_graph import TaskGraph
 from dryrank.models.graphs.transfers import Transfer
+from dryrank.models.workers import Release
+
+
+class Fetch(Operation):
+    request: Transfer  # where a trace looks for the cause
 
 
 class Reply(Transfer):
-    fetch: Operation
+    fetch: Fetch
 
     def arrived(self, time: float) -> None:
         self.fetch.complete(time)
@@ -49,15 +54,16 @@ class WorkStealing(Execution):
         self.queues[ranks[0]].extend(task for task, count in enumerate(self.unmet) if not count)
         self.victims = [ranks[0]]  # every rank that has tasks, and some that have run out
         self.listed = set(self.victims)
-        self.sleepers: list[Operation] = []
+        self.sleepers: list[Release] = []
 
     def work(self, rank: int) -> None:
         worker, own = self.workers[rank], self.queues[rank]
         while self.unclaimed:
             victim = rank if own else self._victim()
             if victim is None:
-                self.sleepers.append(alarm := Operation(worker.owner))
-                worker.wait(alarm)
+                worker.doing = "idle"
+                self.sleepers.append(release := Release(worker.owner))
+                worker.wait(release)
             else:
                 task = own.pop() if own else self.queues[victim].popleft()
                 self._run(worker, task, victim)
@@ -75,9 +81,10 @@ class WorkStealing(Execution):
 
     def _run(self, worker: Task, task: int, taken_from: int) -> None:
         rank = self.rank_of[task] = worker.owner.rank
+        worker.doing = self.graph.names[task]
         self.unclaimed -= 1
         if not self.unclaimed:
-            self._wake(len(self.sleepers), worker.clock)
+            self._wake(len(self.sleepers), worker)
         if taken_from != rank:
             worker.wait(self._fetch(worker, self.processes[taken_from], 0.0))
         inputs = [
@@ -87,9 +94,10 @@ class WorkStealing(Execution):
         ]
         self.perform(worker, task, inputs)
         worker.sync()
-        self._release_children(task, rank, worker.clock)
+        self._release_children(task, worker)
 
-    def _release_children(self, task: int, rank: int, now: float) -> None:
+    def _release_children(self, task: int, worker: Task) -> None:
+        rank = worker.owner.rank
         queue = self.queues[rank]
         before = len(queue)
         for child in self.graph.children[task]:
@@ -99,20 +107,19 @@ class WorkStealing(Execution):
         if queue and rank not in self.listed:
             self.listed.add(rank)
             self.victims.append(rank)
-        self._wake(len(queue) - before - 1, now)  # this rank takes one itself
+        self._wake(len(queue) - before - 1, worker)  # this rank takes one itself
 
-    def _wake(self, count: int, now: float) -> None:
+    def _wake(self, count: int, waker: Task) -> None:
         for _ in range(min(count, len(self.sleepers))):
-            alarm = self.sleepers.pop()
-            alarm.begun = now
-            alarm.complete(now)
+            self.sleepers.pop().give(waker, waker.clock)
 
     def _fetch(self, worker: Task, holder: Process, traffic: float) -> Operation:
         me = worker.owner
         request = Request(me, holder, transfers.CONTEXT, me.rank, 0, 0, DIRECT)
         request.network = worker.network
         request.reply = reply = Reply(holder, me, transfers.CONTEXT, holder.rank, 0, 0, DIRECT)
-        reply.fetch = fetch = Operation(me)
+        reply.fetch = fetch = Fetch(me)
+        fetch.request = request
         transfers.load(reply, self.graph, traffic)
         worker.send(request)
         return fetch
