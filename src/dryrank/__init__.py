@@ -8,7 +8,7 @@ from dryrank.version import __version__
 
 if TYPE_CHECKING:
     from dryrank.api.check import Check, check
-    from dryrank.api.compute import compute
+    from dryrank.api.compute import compute, folded, sampled
     from dryrank.api.graph import graph
     from dryrank.api.machine import Machine
     from dryrank.api.mapping import mapping
@@ -33,10 +33,12 @@ __all__ = [
     "check",
     "compute",
     "dataflow",
+    "folded",
     "graph",
     "mapping",
     "model",
     "run",
+    "sampled",
     "scale",
     "systolic",
 ]
@@ -53,10 +55,12 @@ _HOMES = {
     "check": "dryrank.api.check",
     "compute": "dryrank.api.compute",
     "dataflow": "dryrank.api.models.dataflow",
+    "folded": "dryrank.api.compute",
     "graph": "dryrank.api.graph",
     "mapping": "dryrank.api.mapping",
     "model": "dryrank.api.models.catalogue",
     "run": "dryrank.api.run",
+    "sampled": "dryrank.api.compute",
     "scale": "dryrank.api.scale",
     "systolic": "dryrank.api.models.systolic",
 }

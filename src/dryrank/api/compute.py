@@ -1,7 +1,14 @@
-"""`dryrank.compute`: work that is declared in place of done."""
+"""What a program may call to stand in for work and memory. All of it is safe under real MPI."""
 
 import math
 import sys
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+    from dryrank.runtime.process import PythonProcess
 
 
 def compute(seconds: float) -> None:
@@ -19,3 +26,50 @@ def compute(seconds: float) -> None:
             task.compute(float(seconds))
         finally:
             task.leave()
+
+
+def folded(shape: int | Sequence[int], dtype: "DTypeLike" = float) -> "NDArray[Any]":
+    """An array of any size that takes next to no memory, and whose values are meaningless.
+
+    Outside a simulation it is `numpy.zeros(shape, dtype)`.
+    """
+    import numpy as np
+
+    process = _simulated_process()
+    if process is None:
+        return np.zeros(shape, dtype)
+    from dryrank.runtime import folding
+    from dryrank.runtime.process import unmeasured
+
+    with unmeasured():
+        element = np.dtype(dtype)
+        if element.hasobject:
+            raise TypeError("a folded array cannot hold Python objects")
+        count = np.broadcast_to(np.uint8(0), shape).size  # NumPy's own reading of a shape
+        if not count * element.itemsize:
+            return np.zeros(shape, element)
+        memory = folding.allocate(process, count * element.itemsize, element.str)
+        process.interpreter.call_values_meaningless()
+        return np.ndarray(shape, element, memory)
+
+
+def sampled(times: int = 3, key: Hashable = None) -> Iterator[None]:
+    """`for _ in sampled():` runs its block `times` times in all, and after that only charges it.
+
+    Each place in the program, and each `key` there, is timed on its own. Outside a simulation
+    the block always runs, once.
+    """
+    if not hasattr(times, "__index__") or times < 1:
+        raise ValueError(f"dryrank.sampled times a block once or more, not {times!r} times")
+    process = _simulated_process()
+    if process is None:
+        return iter([None])
+    from dryrank.runtime.sampling import turns
+
+    caller = sys._getframe(1)
+    return turns(process, (caller.f_code.co_filename, caller.f_lineno, times, key), times)
+
+
+def _simulated_process() -> "PythonProcess | None":
+    processes = sys.modules.get("dryrank.runtime.process")
+    return processes.current() if processes else None

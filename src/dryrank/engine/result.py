@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 Outcome = Literal["finished", "deadlock", "exception", "aborted"]
 Severity = Literal["error", "warning", "advice"]
 
+MEANINGLESS = "meaningless-values"  # the kind of finding that folding and sampling leave
+
 
 class Place(NamedTuple):
     """A line of the user's code."""
@@ -61,6 +63,10 @@ class Result:
                 self.finish, self.computing, self.waiting, strict=True
             )
         ]
+
+    @property
+    def values_meaningless(self) -> bool:
+        return any(finding.kind == MEANINGLESS for finding in self.findings)
 
     def __repr__(self) -> str:
         return f"<{self.outcome} on {self.ranks} ranks after {self.time:.6g} s>"

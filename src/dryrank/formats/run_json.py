@@ -15,6 +15,7 @@ def run_fields(result: Result) -> dict[str, object]:
         "split": split(result),
         "messages": result.messages,
         "bytes": result.bytes,
+        "values_meaningless": result.values_meaningless,
         "findings": [finding_fields(finding) for finding in result.findings],
     }
 

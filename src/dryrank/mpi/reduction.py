@@ -9,6 +9,7 @@ from typing import Any
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.buffer import locate
+from dryrank.mpi.buffers.memory import is_folded
 from dryrank.mpi.buffers.public import expose
 from dryrank.mpi.calls import as_compute
 from dryrank.mpi.datatypes.basic import Family
@@ -77,7 +78,12 @@ def fold(op: Handle, left: Packed, right: Packed, datatype: Handle) -> Packed:
         return b""
     operator, typemap = op._core, datatype._core
     if operator.function is not None:
-        return _by_program(operator.function, typemap, left, right)
+        combined = _by_program(operator.function, typemap, left, right)  # it takes time, at least
+        return left if is_folded(left) else right if is_folded(right) else combined
+    if type(left) is memoryview and is_folded(left):
+        return left
+    if type(right) is memoryview and is_folded(right):
+        return right
     if operator.name in _ELEMENTWISE:
         return _elementwise(operator.name, typemap.unit.basic.dtype)(left, right)
     return _by_location(operator.name, typemap, left, right)
@@ -114,7 +120,7 @@ def _by_location(name: str, typemap: TypeMap, left: Packed, right: Packed) -> by
 
 def _by_program(
     function: Callable[..., Any], typemap: TypeMap, left: Packed, right: Packed
-) -> bytes:
+) -> Packed:
     """Call a program's operator on copies that are laid out as the datatype says."""
     count, datatype = len(left) // typemap.size, wrap(Datatype, typemap)
     low, high = typemap.reach(count)

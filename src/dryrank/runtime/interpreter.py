@@ -6,22 +6,25 @@ import sys
 import threading
 import time
 from _thread import get_ident
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
 from types import FrameType, ModuleType
-from typing import Self
+from typing import NoReturn, Self
 
 from greenlet import getcurrent
 
 from dryrank.engine.engine import Engine
-from dryrank.engine.result import Finding, Severity
+from dryrank.engine.result import MEANINGLESS, Finding, Severity
 from dryrank.engine.task import Killed, Task
 from dryrank.errors import InputError
 from dryrank.runtime import (
     clocks,
+    folding,
     libraries,
     lifetime,
     logs,
+    memory,
     native,
     posix,
     randomness,
@@ -75,8 +78,11 @@ class Interpreter:
         self.host = Host(self)
         self.environment: Environment = Environment(engine.platform)
         self.polling = Polling(self, poll_limit)
+        self.memory = memory.MemoryWatch(engine)
+        self.timings: dict[Hashable, list[float]] = {}  # of sampled blocks
         self.findings: list[Finding] = []  # complete once the block is left
         self._warned: dict[str, tuple[int, set[int]]] = {}
+        self._hub = getcurrent()
         self._closing = False
         self._programs: set[Program] = set()
 
@@ -93,6 +99,7 @@ class Interpreter:
         patches.callback(self._list_ranks)
         libraries.pace_collections(patches, self.engine.platform.ranks)
         self.host.install(patches)
+        folding.install(patches)
         for part in (clocks, threads, randomness, logs, libraries, posix, native, lifetime):
             part.install(patches)
         for owner in (streams, self.environment, self.compiler, system):
@@ -106,6 +113,7 @@ class Interpreter:
 
     def __exit__(self, *exception: object) -> None:
         self._closing = True
+        self.memory.close()
         with self.patches:
             self.engine.close()
 
@@ -154,6 +162,21 @@ class Interpreter:
         if process is not None:
             self._warned[message][1].add(process.rank)
 
+    def call_values_meaningless(self) -> None:
+        self.warn(
+            MEANINGLESS,
+            "the program's values are meaningless: it folds arrays or skips sampled blocks",
+            why="The times and messages hold, unless the program's course depends on those values.",
+            severity="advice",
+        )
+
+    def stop(self, reason: BaseException) -> NoReturn:
+        """End the run. The rank stays where it is, and cannot catch this; a report can place it."""
+        if getcurrent() is self._hub or self._closing:
+            raise reason
+        self._hub.throw(reason)
+        raise Killed
+
     def _list_ranks(self) -> None:
         for index, ranks in self._warned.values():
             self.findings[index] = replace(self.findings[index], ranks=sorted(ranks))
@@ -168,29 +191,34 @@ class Interpreter:
     def _handle_signals(self) -> None:
         if threading.current_thread() is not threading.main_thread():
             return
-        hub = getcurrent()
-
-        def interrupt(number: int, frame: FrameType | None) -> None:
-            # Leave the rank where it is, so that it cannot catch this and the report can place it.
-            if getcurrent() is hub or self._closing:
-                raise KeyboardInterrupt
-            hub.throw(KeyboardInterrupt)
-            raise Killed
-
-        def watch(number: int, frame: FrameType | None) -> None:
-            frame = user_frame(frame)
-            if frame is not None and current() is not None:
-                self.polling.look_for_memory_spin(current_task(), frame)
-
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            self.patches.callback(
-                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt)
-            )
-        if signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL:
-            previous = signal.signal(signal.SIGVTALRM, watch)
-            self.patches.callback(signal.signal, signal.SIGVTALRM, previous)
-            signal.setitimer(signal.ITIMER_VIRTUAL, WATCH_INTERVAL, WATCH_INTERVAL)
-            self.patches.callback(signal.setitimer, signal.ITIMER_VIRTUAL, 0)
+            previous = signal.signal(signal.SIGINT, lambda *_: self.stop(KeyboardInterrupt()))
+            self.patches.callback(signal.signal, signal.SIGINT, previous)
+        self._repeat(signal.SIGVTALRM, signal.ITIMER_VIRTUAL, WATCH_INTERVAL, self._watch_loops)
+        if self.memory.gauges:
+            self._repeat(signal.SIGPROF, signal.ITIMER_PROF, memory.INTERVAL, self._watch_memory)
+
+    def _repeat(
+        self, number: int, timer: int, seconds: float, look: Callable[[FrameType | None], None]
+    ) -> None:
+        """Use a timer, unless the host does."""
+        if signal.getsignal(number) == signal.SIG_DFL:
+            previous = signal.signal(number, lambda _, frame: look(frame))
+            self.patches.callback(signal.signal, number, previous)
+            signal.setitimer(timer, seconds, seconds)
+            self.patches.callback(signal.setitimer, timer, 0)
+
+    def _watch_loops(self, frame: FrameType | None) -> None:
+        frame = user_frame(frame)
+        if frame is not None and current() is not None:
+            self.polling.look_for_memory_spin(current_task(), frame)
+
+    def _watch_memory(self, _: FrameType | None) -> None:
+        if self.engine.tasks and not self._closing:
+            try:
+                self.memory.look()
+            except memory.OutOfMemory as refusal:
+                self.stop(refusal)
 
 
 def _live_in(directory: str) -> None:

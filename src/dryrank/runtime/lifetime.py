@@ -105,6 +105,10 @@ def _drop_globals(process: PythonProcess) -> None:
 
 def _fail(process: PythonProcess, error: BaseException) -> int:
     """Keep the error for the report, and give a hook of the program's own its turn."""
+    if isinstance(error, MemoryError):
+        refusal = process.interpreter.memory.explain(error, process.rank)
+        if refusal is not None:
+            process.interpreter.stop(refusal)
     process.error = error
     if (
         process.has_claimed((id(vars(sys)), "excepthook"))

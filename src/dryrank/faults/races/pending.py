@@ -9,6 +9,7 @@ from dryrank.faults.races.footprint import Footprint, of_buffer
 from dryrank.faults.races.intervals import Intervals
 from dryrank.faults.races.reports import Reports
 from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.buffers.memory import is_folded
 
 COPIED_UP_TO = 16384  # a copy is quicker than a checksum, and takes more memory
 REMEMBERED = 32  # returned loans, in a rank that has threads
@@ -18,7 +19,7 @@ class Loan:
     """A buffer in MPI's hands. Holding it keeps its addresses from being used again."""
 
     __slots__ = ("buffer", "contents", "footprint", "held", "kind", "races_before", "use")
-    contents: bytes | int | None
+    contents: object
     races_before: int
 
     def __init__(self, buffer: Buffer, use: Use, kind: str) -> None:
@@ -83,5 +84,7 @@ class Pending:
             self._reports.changed(loan.kind, loan.use)
 
 
-def _contents(buffer: Buffer) -> bytes | int:
+def _contents(buffer: Buffer) -> object:
+    if is_folded(buffer.memory):
+        return 0  # every rank writes to those pages
     return buffer.read() if buffer.nbytes <= COPIED_UP_TO else crc32(buffer.view())

@@ -9,7 +9,7 @@ from dryrank.faults.races.intervals import Intervals
 from dryrank.faults.races.locking import Locking
 from dryrank.faults.races.reports import Reports
 from dryrank.faults.races.shadow import History, Shadow
-from dryrank.mpi.buffers.memory import address_of
+from dryrank.mpi.buffers.memory import address_of, is_folded
 
 
 class WindowMemory:
@@ -21,13 +21,14 @@ class WindowMemory:
         self._recent: dict[Strand, dict[object, Record]] = {}
 
     def expose(self, window: object, memory: memoryview) -> None:
-        if len(memory):
+        if _has_own_addresses(memory):
             shadow = Shadow(address_of(memory), len(memory))
             self._by_window.setdefault(window, {})[shadow.footprint.start] = shadow
             self._shadows.add(shadow)
 
     def withdraw(self, window: object, memory: memoryview) -> None:
-        self._shadows.remove(self._by_window[window].pop(address_of(memory)))
+        if _has_own_addresses(memory):
+            self._shadows.remove(self._by_window[window].pop(address_of(memory)))
 
     def close(self, window: object) -> None:
         for shadow in self._by_window.pop(window, {}).values():
@@ -99,3 +100,8 @@ class WindowMemory:
             ):
                 self._reports.on_window(earlier, record)
         return (*[earlier for earlier in history if not record.hides(earlier, strand)], record)
+
+
+def _has_own_addresses(memory: memoryview) -> bool:
+    """Every rank's folded arrays lie at the same addresses, so races there cannot be told."""
+    return len(memory) > 0 and not is_folded(memory)

@@ -4,6 +4,8 @@ from dryrank.mpi.buffers.pin cimport Pin
 from dryrank.mpi.datatypes.typemap cimport TypeMap
 from dryrank.mpi.handle cimport Handle
 
+cdef long long _WORTH_FOLDING
+
 @cython.final
 cdef class Buffer(Pin):
     cdef readonly object obj
@@ -11,10 +13,10 @@ cdef class Buffer(Pin):
     cdef readonly Handle datatype
     cdef readonly TypeMap typemap
     cdef readonly long long offset, count, nbytes
-    cdef readonly bint dense
+    cdef readonly bint dense, folded
 
     cpdef object view(self)
-    cpdef bytes read(self)
+    cpdef object read(self)
     @cython.locals(start=cython.longlong, length=cython.longlong)
     cpdef write(self, object data)
     cpdef copy_from(self, Buffer source)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from dryrank.mpi import constants as c
-from dryrank.mpi.buffers.memory import address_of, at_address, surroundings
+from dryrank.mpi.buffers.memory import address_of, at_address, is_folded, surroundings
 from dryrank.mpi.buffers.pin import Pin
 from dryrank.mpi.datatypes.signature import Signature
 from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import Handle
 
+_WORTH_FOLDING = 4096  # less than this is quicker to copy than to look up
 _FIRST_PAGE = 4096  # never mapped, so an absolute address below it is a mistake
 
 
@@ -26,6 +27,7 @@ class Buffer(Pin):
     typemap: TypeMap
     nbytes: int
     dense: bool
+    folded: bool  # its values are meaningless, so they are neither copied nor overwritten
 
     @property
     def memory(self) -> memoryview:
@@ -37,18 +39,20 @@ class Buffer(Pin):
     def view(self) -> bytes | memoryview:
         """The packed data: the memory itself if it has no gaps, or else a copy."""
         if not self.dense:
+            if self.folded:
+                return self.memory[: self.nbytes]
             return self.typemap.layout(self.count).gather(self.memory, self.offset)
         if self.nbytes == len(self.memory):
             return self.memory
         start = self.offset + self.typemap.true_lb
         return self.memory[start : start + self.nbytes]
 
-    def read(self) -> bytes:
+    def read(self) -> bytes | memoryview:
         """A copy of the packed data."""
         if self.pinned:
             return self.head(self.nbytes)
         data = self.view()
-        return data.tobytes() if self.dense else data  # type: ignore[return-value, union-attr]
+        return data.tobytes() if self.dense and not self.folded else data  # type: ignore[union-attr]
 
     def write(self, data: bytes | memoryview) -> None:
         """Unpack data, which may be shorter than the buffer but not longer."""
@@ -56,7 +60,7 @@ class Buffer(Pin):
         if length > self.nbytes:
             detail = f"{length} bytes do not fit in a buffer of {self.nbytes}"
             raise error(c.ERR_TRUNCATE, detail, "truncation")
-        if length == 0:
+        if length == 0 or self.folded:
             return
         if self.pinned and type(data) is bytes:
             self.put(data)
@@ -109,6 +113,7 @@ def _buffer(
     made.count, made.datatype, made.typemap = count, datatype, typemap
     made.nbytes = count * typemap.size
     made.dense = typemap.is_dense(count)
+    made.folded = made.nbytes >= _WORTH_FOLDING and is_folded(memory) and made.nbytes <= len(memory)
     return made
 
 

@@ -8,6 +8,7 @@ import sys
 from typing import Any, NamedTuple
 
 from dryrank.mpi.buffers.exporter import Exporter, exports_buffer
+from dryrank.runtime import folding
 
 __all__ = [
     "BOTTOM",
@@ -138,6 +139,11 @@ def allocate(nbytes: int) -> memoryview:
 def address_of(obj: object) -> int:
     """The address of an object's contiguous memory."""
     return int(obj) if isinstance(obj, _Marker) else region_of(obj, False, False).address
+
+
+def is_folded(data: object) -> bool:
+    """Whether data lies in a folded array, and so need never be copied."""
+    return bool(folding.regions) and type(data) is memoryview and folding.holds(address_of(data))
 
 
 def raw(obj: Any, writable: bool) -> memoryview:

@@ -5,7 +5,7 @@ from dryrank.mpi.datatypes.typemap cimport TypeMap
 from dryrank.mpi.handle cimport Handle
 
 cdef dict _BY_FORMAT
-cdef list _BY_CODE
+cdef list _BY_CODE, _FOLDED_REGIONS
 
 @cython.final
 cdef class Blocks:

@@ -20,8 +20,10 @@ from dryrank.mpi.datatypes.datatype import Datatype
 from dryrank.mpi.datatypes.predefined import BYTE, _typedict, as_datatype
 from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.handle import Handle, expect, wrap
+from dryrank.runtime import folding
 
 _NATIVE, _FOREIGN = ("<", ">") if sys.byteorder == "little" else (">", "<")
+_FOLDED_REGIONS = folding.regions
 _BY_FORMAT = {
     order + code: datatype for code, datatype in _typedict.items() for order in ("", "@", _NATIVE)
 }
@@ -154,6 +156,8 @@ def _whole(obj: Any, writable: bool, datatype: Handle | None, count: int) -> Buf
     With no datatype the array's own is taken, and with a negative count its length. Anything
     else, wrong or only unusual, gives None.
     """
+    if _FOLDED_REGIONS:  # only the general way looks for those
+        return None
     made = Buffer.__new__(Buffer)
     if not made.pin(obj, writable):
         return None
@@ -170,6 +174,7 @@ def _whole(obj: Any, writable: bool, datatype: Handle | None, count: int) -> Buf
         return None
     made.obj, made._memory, made.offset = obj, None, 0
     made.datatype, made.typemap, made.dense = datatype, typemap, True
+    made.folded = False
     return made
 
 

@@ -104,12 +104,13 @@ class Exchange(Call):
             meeting.deposits[self.seat] = None
         elif self.operation in ("allgather", "allgatherv"):
             if meeting.shared is None:
-                meeting.shared = b"".join([each.data for each in meeting.deposits])
+                meeting.shared = _gathered(meeting)
             meeting.deposits[self.seat] = None
             assert self.incoming is not None
-            self.incoming.store_all(meeting.shared)
+            if not self.incoming.folded:
+                self.incoming.store_all(meeting.shared)
         else:
-            if self.incoming is not None:
+            if self.incoming is not None and not self.incoming.folded:
                 self._take_blocks(meeting, self.incoming)
             parcel: Parcel | None = meeting.deposits[self.seat]
             if parcel is not None and meeting.staying and self.outgoing is not self.incoming:
@@ -151,6 +152,14 @@ def check_edge(sender: Any, sent: int, receiver: Any, expected: int) -> None:
             mismatch.Data(receiver, incoming.typemap_of(expected), room),
             harmless=0 < size < room and receiver.operation in BY_PARTS,
         )
+
+
+def _gathered(meeting: Any) -> bytes:
+    """Everyone's block in a row, unless no rank has a real array to put them in."""
+    for call in meeting.calls:
+        if call is None or not call.incoming.folded:
+            return b"".join([each.data for each in meeting.deposits])
+    return b""
 
 
 def _sizes(layout: Layout | None, peers: int) -> Sequence[int]:

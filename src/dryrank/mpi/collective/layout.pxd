@@ -10,6 +10,7 @@ cdef class Parcel:
     cdef readonly object data
     cdef long long stride, size
     cdef list starts, sizes
+    cdef bint folded
 
     cdef piece(self, Py_ssize_t index)
     @cython.locals(index=Py_ssize_t)
@@ -22,6 +23,7 @@ cdef class Layout:
     cdef readonly object obj, kind
     cdef readonly long long size
     cdef readonly list sizes
+    cdef readonly bint folded
     cdef list typemaps
 
     cdef long long size_of(self, Py_ssize_t index) except -1

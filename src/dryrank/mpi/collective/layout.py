@@ -3,6 +3,7 @@
 from typing import Any
 
 from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.buffers.memory import is_folded
 from dryrank.mpi.buffers.parser import NOTHING, Blocks
 from dryrank.mpi.datatypes.typemap import TypeMap
 
@@ -12,8 +13,9 @@ _NO_BLOCKS = Blocks(None, None, [], [], [])
 class Parcel:
     """Packed blocks, a `stride` apart unless there are `starts`. The data may be borrowed."""
 
-    def __init__(self, data: Any, stride: int, size: int) -> None:
+    def __init__(self, data: Any, stride: int, size: int, folded: bool) -> None:
         self.data = data
+        self.folded = folded
         self.stride = stride
         self.size = size
         self.starts: list[int] | None = None
@@ -30,6 +32,8 @@ class Parcel:
 
     def keep(self) -> None:
         """Stop borrowing. Only the blocks are copied, however large the memory round them."""
+        if self.folded:
+            return
         if self.sizes is not None:
             pieces = []
             for index in range(len(self.sizes)):
@@ -57,6 +61,7 @@ class Layout:
     sizes: list[int] | None
     typemaps: list[TypeMap]  # one for every block, or one for all
     kind: object  # None if each block has its own type
+    folded: bool  # then there is nothing worth storing
 
     def size_of(self, index: int) -> int:
         return self.size if self.sizes is None else self.sizes[index]
@@ -91,6 +96,7 @@ class Even(Layout):
     def __init__(self, buffer: Buffer, blocks: int) -> None:
         self.buffer = buffer
         self.obj = buffer.obj
+        self.folded = buffer.folded
         self.whole = blocks <= 1
         self.count = buffer.count if self.whole else buffer.count // blocks
         self.size = self.count * buffer.typemap.size
@@ -115,7 +121,7 @@ class Even(Layout):
         self.buffer.write(data)
 
     def parcel(self) -> Parcel:
-        return Parcel(self.buffer.view(), 0 if self.whole else self.size, self.size)
+        return Parcel(self.buffer.view(), 0 if self.whole else self.size, self.size, self.folded)
 
 
 class Uneven(Layout):
@@ -126,6 +132,7 @@ class Uneven(Layout):
     def __init__(self, blocks: Blocks) -> None:
         self.blocks = blocks
         self.obj = blocks.obj
+        self.folded = is_folded(blocks.memory)
         self.size = 0
         self.sizes = blocks.sizes
         if blocks.typemap is None:
@@ -162,9 +169,11 @@ class Uneven(Layout):
                 start += size
 
     def parcel(self) -> Parcel:
-        parcel = Parcel(self.blocks.memory, 0, 0)
+        parcel = Parcel(self.blocks.memory, 0, 0, self.folded)
         if self.blocks.dense:
             parcel.starts, parcel.sizes = self.blocks.starts, self.sizes
+        elif self.folded:
+            parcel.starts, parcel.sizes = [0] * len(self.sizes), self.sizes
         else:
             parcel.repack([buffer.view() for buffer in self.buffers()], self.sizes)
         return parcel

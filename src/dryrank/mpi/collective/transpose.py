@@ -9,14 +9,16 @@ TILE_BYTES = 16 << 20
 def transpose(meeting: Any) -> None:
     """Fill every rank's receive buffer, from a few senders at a time."""
     ranks, size = meeting.table.size, meeting.first.incoming.size
-    if not size:
+    layouts = [call.incoming for call in meeting.calls]
+    seats = [seat for seat, layout in enumerate(layouts) if not layout.folded]
+    if not size or not seats:
         return
     import numpy as np
 
     def blocks(data: Any) -> Any:
         return np.frombuffer(data, np.uint8).reshape(ranks, size)
 
-    buffers = [call.incoming.buffer for call in meeting.calls]
+    buffers = [layouts[seat].buffer for seat in seats]
     packed = [buffer.view() if buffer.dense else bytearray(buffer.nbytes) for buffer in buffers]
     targets = [blocks(data) for data in packed]
     step = min(ranks, max(1, TILE_BYTES // (ranks * size)))
@@ -25,8 +27,8 @@ def transpose(meeting: Any) -> None:
         parcels = meeting.deposits[first : first + step]
         for column, parcel in enumerate(parcels):
             tile[:, column] = blocks(parcel.data)
-        for target, row in zip(targets, tile[:, : len(parcels)], strict=True):
-            target[first : first + step] = row
+        for target, seat in zip(targets, seats, strict=True):
+            target[first : first + step] = tile[seat, : len(parcels)]
     for buffer, data in zip(buffers, packed, strict=True):
         if not buffer.dense:
             buffer.write(data)

@@ -51,7 +51,7 @@ class Access(Errand):
         self.changed = False  # whether it has written to the target
         self._given = b"" if origin is None else origin.read()
         self._expected = b"" if compare is None else compare.read()
-        self._found = b""
+        self._found: Packed = b""
         self._observer = universe().observer
         super().__init__(port.lane(rank), len(self._given) + len(self._expected))
 
