@@ -43,7 +43,7 @@ cdef class Alarm(Operation):
 cdef class Actor(Operation):
     cdef public EventQueue queue
     cdef public Operation last
-    cdef public double clock
+    cdef public double clock, until, ready
     cdef public Py_ssize_t pending
 
     cpdef void expect(self, Operation operation)

@@ -106,7 +106,9 @@ class Actor(Operation):
         self.queue = queue
         self.clock = clock
         self.pending = 0
-        self.last: Operation | None = None  # the latest to complete of those expected
+        # The latest to complete of those expected, with its `time` and its `begun`
+        self.last: Operation | None = None
+        self.until = self.ready = 0.0
 
     def expect(self, operation: Operation) -> None:
         if operation.done:
@@ -119,9 +121,8 @@ class Actor(Operation):
         self._keep_if_last(completed)
         self.pending -= 1
         if self.pending == 0:
-            assert self.last is not None
-            self.queue.wake(self, max(self.clock, self.last.time))
+            self.queue.wake(self, max(self.clock, self.until))
 
     def _keep_if_last(self, operation: Operation) -> None:
-        if self.last is None or operation.time > self.last.time:
-            self.last = operation
+        if self.last is None or operation.time > self.until:
+            self.last, self.until, self.ready = operation, operation.time, operation.begun

@@ -1,7 +1,7 @@
 cimport cython
 
 from dryrank.engine.events cimport Event
-from dryrank.engine.links cimport Link, Share
+from dryrank.engine.links cimport Links
 from dryrank.engine.messages cimport Message
 from dryrank.engine.network cimport Network
 from dryrank.machine.topologies.base cimport Topology
@@ -9,6 +9,7 @@ from dryrank.machine.topologies.base cimport Topology
 cdef class CutThrough
 
 cdef long long PAIR_BASE
+cdef int NONE
 
 cdef long long _pair(Message message) noexcept
 
@@ -17,10 +18,9 @@ cdef class Flow(Event):
     cdef readonly CutThrough network
     cdef readonly Message message
     cdef readonly double work, earliest, delay
-    cdef Share shares
+    cdef int shares
 
     cpdef void prepare(self, CutThrough network, Message message)
-    @cython.locals(slowest=Share, share=Share, following=Share, link=Link, latest=double)
     cpdef void fire(self)
     @cython.locals(network=CutThrough, message=Message)
     cpdef void finish(self)
@@ -37,8 +37,11 @@ cdef class CutThrough(Network):
     cdef int routed_from, routed_to, hops, ranks
     cdef object wiring
     cdef long long first_channel, injection, ejection, memory
-    cdef list table
-    cdef dict overflow, lines
+    cdef readonly Links links
+    cdef long long tabled
+    cdef int[::1] table
+    cdef list spare_flows
+    cdef dict lines
 
     @cython.locals(source=int, target=int, hops=int, hop=int, length=double)
     cpdef double latency(self, Message message) except -1
@@ -57,14 +60,15 @@ cdef class CutThrough(Network):
     cpdef double enter(self, Flow flow, long long channel) except -1
     @cython.locals(pair=object)
     cdef bint _is_first(self, dict lines, Message message) except -1
-    @cython.locals(link=Link)
+    @cython.locals(link=int)
     cdef void _acknowledge(self, Message message, double work)
     @cython.locals(flow=Flow, least=double, number=cython.longlong)
     cdef void _copy(self, Message message)
     cdef int _find_route(self, int source, int target) except -1
+    @cython.locals(flow=Flow)
+    cdef Flow _new_flow(self, Message message)
     @cython.final
-    @cython.locals(link=Link)
-    cdef Link _link(self, long long number)
+    cdef int _link(self, long long number) except -1
     @cython.final
-    @cython.locals(link=Link, share=Share)
+    @cython.locals(link=int)
     cdef double _join(self, Flow flow, long long number, double work) except -1

@@ -6,14 +6,14 @@ from collections import deque
 
 from dryrank.engine.chooser import Chooser
 from dryrank.engine.events import Event, EventQueue
-from dryrank.engine.links import Link, Share
+from dryrank.engine.links import NONE, Links
 from dryrank.engine.messages import Message
 from dryrank.engine.network import Network
 from dryrank.engine.observer import Observer
 from dryrank.engine.wiring import EJECTION, INJECTION, MEMORY, Wiring
 from dryrank.machine.platform import Platform
 
-LONGEST_TABLE = 1 << 22  # a complete graph has more channels than a list should hold
+LONGEST_TABLE = 1 << 22  # a complete graph has more channels than a table should hold
 PAIR_BASE = 1 << 30  # above any rank
 
 
@@ -27,39 +27,23 @@ class Flow(Event):
     def prepare(self, network: "CutThrough", message: Message) -> None:
         self.network = network
         self.message = message
-        self.shares: Share | None = None
+        self.shares = NONE
         self.work = 0.0  # seconds on an idle link of the machine's own rate
         self.earliest = 0.0  # when the library has handled it, however fast the links are
         self.delay = 0.0  # of the last byte, on top of the message's latency
 
     def fire(self) -> None:
-        slowest = None
-        latest = 0.0
-        share = self.shares
-        self.shares = None
-        while share is not None:
-            following = share.next
-            share.next = None
-            link = share.link
-            if link is not None:
-                link.catch_up()
-            if link is not None and share.link is not None:
-                share.next = self.shares
-                self.shares = share
-                if slowest is None or link.estimate(share) > latest:
-                    slowest, latest = share, link.estimate(share)
-            share = following
-        if slowest is None:
+        self.shares = self.network.links.settle(self.shares, self)
+        if self.shares == NONE:
             self.finish()
-        else:
-            assert slowest.link is not None
-            slowest.link.watch(slowest, self)
 
     def finish(self) -> None:
         """Every link has served the flow."""
         network, message = self.network, self.message
         network.clear(message)
         network.moved(message, max(network.queue.now, self.earliest) + message.latency + self.delay)
+        self.message = None  # type: ignore[assignment]
+        network.spare_flows.append(self)
 
 
 class CutThrough(Network):
@@ -90,17 +74,17 @@ class CutThrough(Network):
         self.efficiencies = array("d", [regime.efficiency for regime in platform.regimes])
         self.route = array("q", bytes(8 * (self.topology.longest_route + 1)))
         self.routed_from = self.routed_to = self.hops = -1
-        self.wiring = Wiring(platform, queue)
+        self.links = Links(queue)
+        self.spare_flows: list[Flow] = []
+        self.wiring = Wiring(platform, self.links)
         self.equal_hops = self.wiring.equal_hops
         self.ranks = platform.ranks
         self.first_channel = self.wiring.first_channel
         self.injection = self.wiring.first_node + INJECTION
         self.ejection = self.wiring.first_node + EJECTION
         self.memory = self.wiring.first_node + MEMORY
-        self.table: list[Link | None] = [None] * min(
-            self.first_channel + self.topology.channels, LONGEST_TABLE
-        )
-        self.overflow: dict[int, Link] = {}
+        self.tabled = min(self.first_channel + self.topology.channels, LONGEST_TABLE)
+        self.table = array("i", [NONE]) * self.tabled  # what `wiring.link` has said
 
     def latency(self, message: Message) -> float:
         source, target = message.owner.node, message.target.node
@@ -134,8 +118,7 @@ class CutThrough(Network):
 
     def cross(self, message: Message) -> None:
         """Move a message between two nodes."""
-        flow = Flow.__new__(Flow)
-        flow.prepare(self, message)
+        flow = self._new_flow(message)
         self.weigh(flow)
         least = 0.0
         if flow.work or self.message_gap:
@@ -181,7 +164,7 @@ class CutThrough(Network):
     def enter(self, flow: Flow, channel: int) -> float:
         return self._join(flow, self.first_channel + channel, flow.work)
 
-    def links_between(self, source: int, target: int) -> list[Link]:
+    def links_between(self, source: int, target: int) -> list[int]:
         """The ports and links of a route."""
         links = [self._link(self.injection + 3 * source), self._link(self.ejection + 3 * target)]
         for hop in range(self._find_route(source, target)):
@@ -206,12 +189,11 @@ class CutThrough(Network):
     def _acknowledge(self, message: Message, work: float) -> None:
         """Load the way back. Nobody waits for this, but it slows what goes that way."""
         for link in self.links_between(message.target.node, message.owner.node):
-            link.join(work)
+            self.links.load(link, work)
 
     def _copy(self, message: Message) -> None:
         """Inside a node the receiver copies the bytes, through memory that the node shares."""
-        flow = Flow.__new__(Flow)
-        flow.prepare(self, message)
+        flow = self._new_flow(message)
         least = 0.0
         if message.size:
             least = self._join(flow, message.target.rank % self.ranks, message.size * self.local_tw)
@@ -226,20 +208,20 @@ class CutThrough(Network):
             self.hops = self.topology.route(source, target, self.route)
         return self.hops
 
-    def _link(self, number: int) -> Link:
-        link = self.table[number] if number < len(self.table) else self.overflow.get(number)
-        if link is None:
-            link = self.wiring.link(number)
-            if number < len(self.table):
-                self.table[number] = link
-            else:
-                self.overflow[number] = link
-        return link
+    def _new_flow(self, message: Message) -> Flow:
+        flow = self.spare_flows.pop() if self.spare_flows else Flow.__new__(Flow)
+        flow.prepare(self, message)
+        return flow
+
+    def _link(self, number: int) -> int:
+        if number >= self.tabled:
+            return self.wiring.link(number)
+        if self.table[number] == NONE:
+            self.table[number] = self.wiring.link(number)
+        return self.table[number]
 
     def _join(self, flow: Flow, number: int, work: float) -> float:
         link = self._link(number)
-        link.carried += flow.message.size
-        share = link.join(work)
-        share.next = flow.shares
-        flow.shares = share
-        return link.alone(share)
+        self.links.carry(link, flow.message.size)
+        flow.shares = self.links.join(link, work, flow.shares)
+        return self.links.alone(flow.shares)

@@ -3,41 +3,53 @@ cimport cython
 from dryrank.engine.events cimport Event, EventQueue
 
 cdef double inf
+cdef int NONE, QUEUED, WATCHED, ORPHANED, SERVED
 
-cdef class Link
+cdef class Links
+
+
+cdef class LinkAlarm(Event):
+    cdef Links links
+    cdef int link
+    cdef double due
+
+    cpdef void fire(self)
 
 
 @cython.final
-@cython.freelist(256)
-cdef class Share:
-    cdef readonly Link link
-    cdef readonly double goal
-    cdef Event watcher
-    cdef public Share next
-
-
-cdef class Link(Event):
+cdef class Links:
     cdef EventQueue queue
-    cdef list heap
-    cdef readonly double slowness
-    cdef double served, updated, due, burst, credit
-    cdef public long long carried
-    cdef readonly int count
-    cdef int watchers
+    cdef list alarms, watchers
+    cdef double[::1] slowness, served, updated, burst, credit, goal
+    cdef int[::1] count, watched, first, link, left, right, state, next
+    cdef long long[::1] carried
+    cdef bint has_bursts
+    cdef int free
 
-    @cython.locals(share=Share, free=double)
-    cpdef Share join(self, double work)
-    @cython.locals(now=double, time=double, first=Share)
-    cpdef void catch_up(self)
-    cpdef double estimate(self, Share share) noexcept
-    cpdef double alone(self, Share share) noexcept
-    cpdef void watch(self, Share share, Event watcher)
-    cpdef void fire(self)
-    @cython.locals(time=double)
-    cdef void _set_alarm(self)
-    @cython.locals(share=Share)
-    cdef inline Share _at(self, Py_ssize_t index)
-    @cython.locals(parent=Share)
-    cdef void _sift_up(self, Py_ssize_t hole, Share share)
-    @cython.locals(count=Py_ssize_t, hole=Py_ssize_t, child=Py_ssize_t, last=Share)
-    cdef void _remove_first(self)
+    @cython.locals(link=int)
+    cpdef int add(self, double slowness, double burst) except -1
+    cpdef double slowness_of(self, int link) noexcept
+    cpdef long long carry(self, int link, long long size) noexcept
+    @cython.locals(share=int, free=double)
+    cdef int join(self, int link, double work, int others) except -1
+    @cython.locals(share=int)
+    cdef void load(self, int link, double work)
+    @cython.locals(link=int)
+    cdef double alone(self, int share) noexcept
+    @cython.locals(remaining=int, slowest=int, share=int, latest=double, time=double)
+    cdef int settle(self, int shares, Event watcher) except -1
+    cdef void ring(self, LinkAlarm alarm)
+    @cython.locals(now=double, time=double, earned=double, share=int)
+    cdef void _catch_up(self, int link)
+    @cython.locals(left=double)
+    cdef inline double _estimate(self, int link, int share) noexcept
+    @cython.locals(watcher=Event)
+    cdef void _tell_watcher(self, int share)
+    @cython.locals(alarm=LinkAlarm, time=double)
+    cdef void _set_alarm(self, int link)
+    cdef inline void _release(self, int share) noexcept
+    @cython.locals(top=int, below=int)
+    cdef inline int _merge(self, int one, int other) noexcept
+    cdef void _grow_links(self, int rows)
+    @cython.locals(used=int, share=int)
+    cdef void _grow_shares(self, int rows)

@@ -45,7 +45,7 @@ cdef class Job(Operation):
 
 cdef class LogGPNetwork(Network):
     cdef readonly double L, o, g, G, O
-    cdef list usual
+    cdef list usual, spare_jobs
     cdef dict others, resources
 
     @cython.locals(job=Job)

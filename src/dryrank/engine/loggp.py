@@ -71,6 +71,9 @@ class Job(Operation):
 
     def fire(self) -> None:
         self.network.attempt(self)
+        if self.done and self.network.observer is None:
+            self.message = self.receive = None
+            self.network.spare_jobs.append(self)
 
 
 class LogGPNetwork(Network):
@@ -86,6 +89,7 @@ class LogGPNetwork(Network):
         assert costs is not None
         self.L, self.o, self.g, self.G, self.O = costs.L, costs.o, costs.g, costs.G, costs.O
         queue.wakes_at_once = True
+        self.spare_jobs: list[Job] = []
         self.usual: list[Station] = []  # processor 0 and card 0, by rank
         self.others: dict[tuple[int, int], Station] = {}
         self.resources: dict[tuple[str, int, int], Resource] = {}
@@ -163,6 +167,7 @@ class LogGPNetwork(Network):
             self._transmit(job, now)
         else:
             self.handle(job, now)
+            job.done = True
         if was_first:
             gate.first = 0
             if gate.parked:
@@ -238,7 +243,7 @@ class LogGPNetwork(Network):
         return self._enqueue_at(kind, process, gate, max(gate.opens(), ready))
 
     def _enqueue_at(self, kind: int, process: Process, gate: Gate, time: float) -> Job:
-        job = Job.__new__(Job)
+        job = self.spare_jobs.pop() if self.spare_jobs else Job.__new__(Job)
         job.reset(process)
         job.network = self
         job.kind = kind

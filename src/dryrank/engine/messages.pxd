@@ -27,7 +27,7 @@ cdef class Message(Envelope):
     cdef public long long size
     cdef public double latency, arrival
     cdef public int mode, stage
-    cdef public bint eager
+    cdef public bint eager, hidden
 
     cpdef void fill(
         self, Process owner, Process target, long long context, int source, long long tag,

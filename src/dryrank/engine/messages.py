@@ -79,6 +79,7 @@ class Message(Envelope):
         self.size = size
         self.mode = mode
         self.eager = True
+        self.hidden = False  # whether no wildcard or probe can see when its envelope comes
         self.stage = 0
         self.latency = 0.0
         self.arrival = -1.0  # of the last byte; negative until known

@@ -14,6 +14,7 @@ cdef class Network(Carrier):
     cdef readonly EventQueue queue
     cdef readonly object platform, chooser
     cdef readonly Observer observer
+    cdef list spare_messages, spare_receives
     cdef readonly double ts, receive_overhead, call_overhead, combine
     cdef double local_ts, local_receive_overhead, copy
     cdef readonly long long eager_limit, messages, bytes
@@ -21,6 +22,10 @@ cdef class Network(Carrier):
 
     cpdef double latency(self, Message message) except -1
     cpdef void move(self, Message message)
+    cdef Message new_message(self)
+    cdef Receive new_receive(self)
+    @cython.locals(receive=Receive)
+    cdef void recycle(self, Operation completed)
     cpdef Operation occupy(self, Actor actor, double seconds)
     cpdef Operation send(self, Actor actor, Message message)
     @cython.locals(ts=double)

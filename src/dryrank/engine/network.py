@@ -53,6 +53,8 @@ class Network(Carrier):
         self.eager_limit = platform.eager_limit
         self.handshake = platform.handshake
         self.holds_sender = platform.holds_sender or not platform.offload
+        self.spare_receives: list[Receive] = []
+        self.spare_messages: list[Message] = []
         self.messages = 0
         self.bytes = 0
 
@@ -67,6 +69,24 @@ class Network(Carrier):
     def channel_loads(self) -> dict[int, int]:
         """Bytes carried so far, by channel of the topology."""
         return {}
+
+    def new_message(self) -> Message:
+        """A message to `fill`."""
+        return self.spare_messages.pop() if self.spare_messages else Message.__new__(Message)
+
+    def new_receive(self) -> Receive:
+        return self.spare_receives.pop() if self.spare_receives else Receive.__new__(Receive)
+
+    def recycle(self, completed: Operation) -> None:
+        """Keep a plain receive and its message, which the caller has done with, for reuse.
+
+        Making and freeing them is a third of their cost. An observer may still hold them.
+        """
+        if type(completed) is Receive and self.observer is None:
+            receive: Receive = completed
+            assert receive.message is not None
+            self.spare_receives.append(receive)
+            self.spare_messages.append(receive.message)
 
     def occupy(self, actor: Actor, seconds: float) -> Operation | None:
         """Keep the actor's processor busy.
@@ -202,6 +222,9 @@ class Network(Carrier):
         if message.eager:
             self.move(message)
         if message.mode == DIRECT:
+            return
+        if message.hidden and message.eager:
+            self.announce(message)
             return
         sender = message.owner
         if message.eager or self.handshake:

@@ -37,6 +37,7 @@ cdef class Cursor(Actor):
     cdef void post_send(self, int to, long long size)
     @cython.locals(receive=Receive, hold=Operation)
     cdef void post_receive(self, int source)
+    cpdef void notify(self, Operation completed)
     cdef Process _member(self, int rank)
     cdef void _track(self, Operation operation, Operation hold)
     @cython.locals(start=double)

@@ -96,17 +96,24 @@ class Cursor(Actor):
                 return
 
     def post_send(self, to: int, size: int) -> None:
-        message = Message.__new__(Message)
+        message = self.network.new_message()
         message.fill(self.owner, self._member(to), self.context, self.me, self.tag, size, STANDARD)
+        message.hidden = True
         hold = self.network.send(self, message)
         message.begun = self.begun
         self._track(message, hold)
 
     def post_receive(self, source: int) -> None:
-        receive = Receive.__new__(Receive)
+        receive = self.network.new_receive()
         receive.fill(self.owner, self.context, source, self.tag, TAKE)
         hold = self.network.receive(self, receive, self.round_began)
         self._track(receive, hold)
+        if receive.done:
+            self.network.recycle(receive)
+
+    def notify(self, completed: Operation) -> None:
+        Actor.notify(self, completed)
+        self.network.recycle(completed)
 
     def _member(self, rank: int) -> Process:
         if not 0 <= rank < len(self.members):
@@ -123,9 +130,9 @@ class Cursor(Actor):
     def _end_round(self, last: Operation) -> None:
         start = self.clock
         self.last = None
-        if last.time > start:
-            self.clock = last.time
-            self.begun = max(self.begun, last.begun)
+        if self.until > start:
+            self.clock = self.until
+            self.begun = max(self.begun, self.ready)
         if self.expected:
             assert self.network.observer is not None
             self.network.observer.waited(self, self.expected, last, start)

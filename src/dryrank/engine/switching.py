@@ -5,7 +5,6 @@ from functools import cached_property
 
 from dryrank.engine.cut_through import CutThrough, Flow
 from dryrank.engine.events import Event
-from dryrank.engine.links import Link
 from dryrank.engine.messages import Message
 
 
@@ -71,7 +70,7 @@ class Circuits(CutThrough):
     """ts + l·th + m·tw alone. A message waits until its whole route is free, and then holds it."""
 
     @cached_property
-    def waiting(self) -> dict[Link, deque["Circuit"]]:
+    def waiting(self) -> dict[int, deque["Circuit"]]:
         """By link, while it is reserved: the circuits that found it so, oldest first."""
         return {}
 
@@ -95,11 +94,12 @@ class Circuit(Event):
                 return
         for link in self.links:
             network.waiting[link] = deque()
-            link.carried += message.size
+            network.links.carry(link, message.size)
         flow = Flow()
         flow.prepare(network, message)
         network.weigh(flow)
-        streaming = max(flow.work, network.message_gap) * max(k.slowness for k in self.links)
+        slowness = max(map(network.links.slowness_of, self.links))
+        streaming = max(flow.work, network.message_gap) * slowness
         self.delay = flow.delay
         end = max(flow.earliest, network.queue.now + streaming) + message.latency
         network.queue.schedule(self, end)

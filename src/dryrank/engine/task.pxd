@@ -59,7 +59,7 @@ cdef class Task(Actor):
     @cython.locals(start=double, hold=Operation)
     cdef double _occupy(self, double seconds) except -1
     cdef void _stall(self, Operation hold, object awaited)
-    @cython.locals(start=double, last=Operation)
+    @cython.locals(start=double)
     cdef double _await(self, object awaited) except -1
     @cython.locals(task=Task)
     cdef object _successor(self)

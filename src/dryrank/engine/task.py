@@ -275,7 +275,7 @@ class Task(Actor):
             self.awaited = awaited
             self._suspend()
             self.awaited = None
-        self.clock = max(self.clock, hold.time)
+        self.clock = max(self.clock, self.until)
         self.last = None
 
     def _await(self, awaited: Operation | list[Operation]) -> float:
@@ -285,12 +285,10 @@ class Task(Actor):
             self.awaited = awaited
             self._suspend()
             self.awaited = None
-        last = self.last
-        assert last is not None
-        if last.time > start:
-            self.clock = last.time
-            if last.begun > start:
-                self.owner.waiting += min(last.begun, last.time) - start
+        if self.until > start:
+            self.clock = self.until
+            if self.ready > start:
+                self.owner.waiting += min(self.ready, self.until) - start
         return start
 
     def _successor(self) -> Any:

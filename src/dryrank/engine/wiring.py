@@ -1,7 +1,6 @@
 """Everything on a machine that messages queue for, numbered, and how fast each one is."""
 
-from dryrank.engine.events import EventQueue
-from dryrank.engine.links import Link
+from dryrank.engine.links import Links
 from dryrank.machine.platform import Platform
 from dryrank.machine.topologies.base import Topology
 
@@ -17,12 +16,12 @@ class Wiring:
     A link is made when a message first needs it, since a network may have billions.
     """
 
-    def __init__(self, platform: Platform, queue: EventQueue) -> None:
+    def __init__(self, platform: Platform, links: Links) -> None:
         self.platform = platform
-        self.queue = queue
+        self.links = links
         self.first_node = platform.ranks
         self.first_channel = self.first_node + 3 * platform.topology.nodes
-        self.links: dict[int, Link] = {}
+        self.made: dict[int, int] = {}
         self.equal_hops = type(platform.topology).length is Topology.length
         # A crossbar's or a multistage network's links run one way: its ports are its cables.
         self.shares_ports = platform.half_duplex and platform.topology.entry(0) != 0
@@ -35,7 +34,7 @@ class Wiring:
                 for channel in platform.topology.channels_between(*ends):
                     self.speeds[self.first_channel + channel] = speed
 
-    def link(self, number: int) -> Link:
+    def link(self, number: int) -> int:
         """The link with this number, which on half-duplex is that of both directions."""
         platform, topology = self.platform, self.platform.topology
         speed = self.speeds.get(number, 1.0)
@@ -51,15 +50,14 @@ class Wiring:
             burst = 0.0
         elif self.shares_ports:
             number -= (number - self.first_node) % 3
-        link = self.links.get(number)
-        if link is None:
-            link = self.links[number] = Link(self.queue, 1 / speed, burst)
-        return link
+        if number not in self.made:
+            self.made[number] = self.links.add(1 / speed, burst)
+        return self.made[number]
 
     def channel_loads(self) -> dict[int, int]:
         """Bytes carried so far, by channel; a half-duplex link's are on its even channel."""
         return {
-            number - self.first_channel: link.carried
-            for number, link in self.links.items()
+            number - self.first_channel: self.links.carry(link, 0)
+            for number, link in self.made.items()
             if number >= self.first_channel
         }

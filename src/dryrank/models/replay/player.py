@@ -78,6 +78,7 @@ class Player(Operation):
         if self.network.observer is not None:
             self._tell_of_wait(operation, completed)
         self._finish(operation, process, completed.time, completed.time)
+        self.network.recycle(completed)
 
     def reach(self, milestone: int, time: float) -> None:
         for at in range(self.first[milestone], self.first[milestone + 1]):
@@ -100,12 +101,12 @@ class Player(Operation):
         if self.kind[operation] == CALC:
             hold = self.network.occupy(lane, size / 1e9 / process.speed)
         elif self.kind[operation] == SEND:
-            posted = message = Message.__new__(Message)
+            posted = message = self.network.new_message()
             message.fill(process, self.processes[peer], 0, process.rank, tag, size, STANDARD)
             self._watch(message, 2 * operation + COMPLETE)
             hold = self.network.send(lane, message)
         else:
-            posted = receive = Receive.__new__(Receive)
+            posted = receive = self.network.new_receive()
             receive.fill(process, 0, peer, tag, TAKE)
             self._watch(receive, 2 * operation + COMPLETE)
             hold = self.network.receive(lane, receive, start)

@@ -30,12 +30,13 @@ cpdef Sending send_off(Task task, Sending message)
 cpdef start_send(Endpoint end, Buffer buffer, int dest, int tag, int mode)
 @cython.locals(task=Task, receive=Receiving)
 cpdef start_receive(Handle comm, Endpoint end, Buffer buffer, int source, int tag)
-@cython.locals(task=Task, buffer=Buffer)
+@cython.locals(task=Task, buffer=Buffer, message=Sending)
 cdef void _send(Handle comm, spec, int dest, int tag, int mode)
 @cython.locals(task=Task, buffer=Buffer, receive=Receiving)
 cdef void _receive(Handle comm, spec, int source, int tag, Status status)
 @cython.locals(task=Task, end=Endpoint, message=Sending, receive=Receiving)
 cdef list _post_both(
-    Handle comm, Buffer outgoing, int dest, int sendtag, Buffer incoming, int source, int recvtag
+    Handle comm, Buffer outgoing, int dest, int sendtag, Buffer incoming, int source, int recvtag,
+    bint blocking,
 )
 cdef void _finish_both(list operations, Status status)

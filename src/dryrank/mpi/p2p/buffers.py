@@ -102,7 +102,9 @@ class BufferMessages(CommBase):
     ) -> None:
         """Send and receive at the same time."""
         outgoing, incoming = parsed(sendbuf, dest, False), parsed(recvbuf, source, True)
-        _finish_both(_post_both(self, outgoing, dest, sendtag, incoming, source, recvtag), status)
+        _finish_both(
+            _post_both(self, outgoing, dest, sendtag, incoming, source, recvtag, True), status
+        )
 
     @call
     def Sendrecv_replace(
@@ -116,7 +118,7 @@ class BufferMessages(CommBase):
     ) -> None:
         """Send a buffer, and receive into it at the same time."""
         both = parsed(buf, dest if source == PROC_NULL else source, True)
-        _finish_both(_post_both(self, both, dest, sendtag, both, source, recvtag), status)
+        _finish_both(_post_both(self, both, dest, sendtag, both, source, recvtag, True), status)
 
     @call
     def Isendrecv(
@@ -131,7 +133,7 @@ class BufferMessages(CommBase):
         """Begin a `Sendrecv`."""
         outgoing, incoming = parsed(sendbuf, dest, False), parsed(recvbuf, source, True)
         return _request_both(
-            self, _post_both(self, outgoing, dest, sendtag, incoming, source, recvtag)
+            self, _post_both(self, outgoing, dest, sendtag, incoming, source, recvtag, False)
         )
 
     @call
@@ -145,7 +147,9 @@ class BufferMessages(CommBase):
     ) -> Request:
         """Begin a `Sendrecv_replace`."""
         both = parsed(buf, dest if source == PROC_NULL else source, True)
-        return _request_both(self, _post_both(self, both, dest, sendtag, both, source, recvtag))
+        return _request_both(
+            self, _post_both(self, both, dest, sendtag, both, source, recvtag, False)
+        )
 
 
 def parsed(spec: Any, peer: int, writable: bool) -> Buffer:
@@ -172,7 +176,10 @@ def start_receive(comm: CommBase, end: Endpoint, buffer: Buffer, source: int, ta
 
 def _send(comm: CommBase, spec: Any, dest: int, tag: int, mode: int) -> None:
     task, buffer = running(), parsed(spec, dest, False)
-    task.wait(send_off(task, new_send(task, endpoint(comm), buffer, None, dest, tag, mode)))
+    message = new_send(task, endpoint(comm), buffer, None, dest, tag, mode)
+    message.blocking = True
+    task.wait(send_off(task, message))
+    detach(message)
 
 
 def _receive(comm: CommBase, spec: Any, source: int, tag: int, status: Status | None) -> None:
@@ -190,9 +197,11 @@ def _post_both(
     incoming: Buffer,
     source: int,
     recvtag: int,
+    blocking: bool,
 ) -> list[Any]:
     task, end = running(), endpoint(comm)
     message = new_send(task, end, outgoing, None, dest, sendtag, STANDARD)
+    message.blocking = blocking
     receive: Receiving = new_receive(task, end, incoming, source, recvtag, TAKE)
     if outgoing.obj is incoming.obj:
         detach(post_send(task, message))
@@ -205,6 +214,7 @@ def _post_both(
 
 def _finish_both(operations: list[Any], status: Status | None) -> None:
     running().wait_all(operations)
+    detach(operations[0])
     conclude(operations[1], status)
 
 

@@ -20,7 +20,7 @@ cdef class Sending(Message):
     cdef public Operation released
     cdef public object data
     cdef public int dest
-    cdef public bint pickled, taken
+    cdef public bint pickled, taken, blocking
 
 
 cdef class Receiving(Receive):

@@ -31,6 +31,7 @@ class Sending(Message):
     data: Any
     pickled: bool
     taken: bool  # by a receive
+    blocking: bool  # the call will `detach` it before it returns, if it is not taken by then
     released: Operation | None  # completes when it is taken
 
 
@@ -83,7 +84,7 @@ def new_send(
     message.buffer = buffer
     message.data = data
     message.pickled = buffer is None
-    message.taken = False
+    message.taken = message.blocking = False
     message.released = None
     target = task.owner if dest == PROC_NULL else universe().processes[context.peers.process(dest)]
     size = len(data) if buffer is None else buffer.nbytes
@@ -98,7 +99,7 @@ def post_send(task: Task, message: Sending) -> Sending:
         return message
     task.send(message)
     # A rendezvous reads the buffer at the match, as it would in MPI, and saves a copy.
-    if message.eager:
+    if message.eager and not message.blocking:
         detach(message)
     return message
 
