@@ -8,6 +8,10 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import BaseError, CCompilerError
 
+# Cython's own support code, once and not in every module, which cuts the build to a third.
+SHARED = "dryrank._cython"
+# Fused multiply-add would make compiled and interpreted times differ in the last bit.
+FLAGS = ["-O2", "-g0", "-ffp-contract=off"] if os.name == "posix" else []
 DIRECTIVES = {
     "language_level": 3,
     # The annotations are for mypy; the C types come from the .pxd files.
@@ -32,16 +36,19 @@ class BuildAllOrNothing(build_ext):
 
 def extension(declarations: Path) -> Extension:
     name = ".".join(declarations.relative_to("src").with_suffix("").parts)
-    # Fused multiply-add would make compiled and interpreted times differ in the last bit.
-    flags = ["-O2", "-g0", "-ffp-contract=off"] if os.name == "posix" else []
     twin = declarations.with_suffix(".pyx")
     source = twin if twin.exists() else declarations.with_suffix(".py")
-    return Extension(name, [str(source)], extra_compile_args=flags)
+    return Extension(name, [str(source)], extra_compile_args=FLAGS)
 
 
 setup(
     ext_modules=cythonize(
-        [extension(path) for path in sorted(Path("src").rglob("*.pxd"))],
+        [
+            Extension(SHARED, ["build/c/_cython.c"], extra_compile_args=FLAGS),
+            *(extension(path) for path in sorted(Path("src").rglob("*.pxd"))),
+        ],
+        shared_utility_qualified_name=SHARED,
+        nthreads=os.cpu_count() or 1,
         build_dir="build/c",
         include_path=["src"],
         compiler_directives=DIRECTIVES,
