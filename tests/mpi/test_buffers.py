@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 from one_rank import in_one_rank
+from processes import passes
 from random_data import random_datatype
 
 from dryrank.mpi.buffers.parser import parse, parse_blocks, parse_vector, parse_w
@@ -143,3 +144,21 @@ def test_allocated_memory_lasts_until_it_is_freed(MPI):
     assert not np.frombuffer(memory.toreadonly(), "B").flags.writeable
     MPI.Free_mem(memory)
     assert (memory.address, len(memory)) == (0, 0)
+
+
+def test_a_receives_count_may_exceed_its_buffer_while_the_messages_fit(tmp_path):
+    text = """
+        import numpy as np, pytest
+        pairs = MPI.INT.Create_vector(2, 1, 2).Commit()
+        room, status = np.zeros(8, "i"), MPI.Status()
+        for spec in ([room, 100, MPI.INT], [room, (100, 1), pairs]):
+            comm.Sendrecv(np.arange(1, 3, dtype="i"), 0, recvbuf=spec, status=status)
+            assert status.count == 8
+        assert room.tolist() == [1, 2, 0, 1, 0, 2, 0, 0]
+        with pytest.raises(MPI.Exception, match="does not fit"):
+            comm.Sendrecv(np.arange(9, dtype="i"), 0, recvbuf=[room, 100, MPI.INT])
+        with pytest.raises(MPI.Exception, match="of a buffer that has 32"):
+            comm.Sendrecv_replace([room, 100, MPI.INT], 0)
+        """
+    (finding,) = passes(tmp_path, text, ranks=1).findings
+    assert (finding.kind, finding.severity) == ("invalid-argument", "warning")

@@ -116,6 +116,18 @@ def parse_blocks(spec: Any, writable: bool, blocks: int) -> Buffer:
     return _parse(spec, writable, blocks)
 
 
+def parse_what_fits(spec: Any) -> Buffer | None:
+    """A writable buffer with its count cut to its memory; None if no count would do."""
+    obj, _, displacement, given = _items(spec, True)
+    memory, datatype = _memory(obj, given, True)
+    typemap: TypeMap = datatype._live()
+    if memory is None or typemap.extent <= 0 or typemap.true_lb < 0:
+        return None
+    offset = index(displacement or 0) * typemap.extent
+    count = (len(memory) - offset - typemap.true_ub) // typemap.extent + 1
+    return locate(obj, memory, offset, max(count, 0), datatype)
+
+
 def _parse(spec: Any, writable: bool, blocks: int) -> Buffer:
     if blocks == 1 and (usual := _usual(spec, writable)) is not None:
         return usual

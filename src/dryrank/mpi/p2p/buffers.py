@@ -7,10 +7,11 @@ from dryrank.engine.task import Task
 from dryrank.mpi import constants as c
 from dryrank.mpi.activity import joint
 from dryrank.mpi.buffers.buffer import Buffer
-from dryrank.mpi.buffers.parser import NOTHING, parse
+from dryrank.mpi.buffers.parser import NOTHING, parse, parse_what_fits
 from dryrank.mpi.calls import call
 from dryrank.mpi.comm.base import CommBase
 from dryrank.mpi.context import Endpoint, endpoint
+from dryrank.mpi.errors import MPIError
 from dryrank.mpi.p2p.attached import reserve
 from dryrank.mpi.p2p.transfer import (
     Incoming,
@@ -25,7 +26,7 @@ from dryrank.mpi.p2p.transfer import (
     post_send,
 )
 from dryrank.mpi.requests import Request
-from dryrank.mpi.state import running
+from dryrank.mpi.state import running, universe
 from dryrank.mpi.status import Status
 from dryrank.mpi.waiting import issue
 
@@ -117,7 +118,7 @@ class BufferMessages(CommBase):
         status: Status | None = None,
     ) -> None:
         """Send a buffer, and receive into it at the same time."""
-        both = parsed(buf, dest if source == PROC_NULL else source, True)
+        both = NOTHING if dest == source == PROC_NULL else parse(buf, True)
         _finish_both(_post_both(self, both, dest, sendtag, both, source, recvtag, True), status)
 
     @call
@@ -146,14 +147,29 @@ class BufferMessages(CommBase):
         recvtag: int = c.ANY_TAG,
     ) -> Request:
         """Begin a `Sendrecv_replace`."""
-        both = parsed(buf, dest if source == PROC_NULL else source, True)
+        both = NOTHING if dest == source == PROC_NULL else parse(buf, True)
         return _request_both(
             self, _post_both(self, both, dest, sendtag, both, source, recvtag, False)
         )
 
 
 def parsed(spec: Any, peer: int, writable: bool) -> Buffer:
-    return NOTHING if peer == PROC_NULL else parse(spec, writable)
+    if peer == PROC_NULL:
+        return NOTHING
+    try:
+        return parse(spec, writable)
+    except MPIError as problem:
+        # A receive's count is only a bound, so real MPI is unharmed while the messages are short.
+        shorter = parse_what_fits(spec) if writable and problem == c.ERR_BUFFER else None
+        if shorter is None:
+            raise
+    universe().interpreter.warn(
+        "invalid-argument",
+        "a receive's count is larger than its buffer",
+        why="With real MPI, a message that is longer than the buffer would overwrite other memory.",
+        cure="leave the count out, or make the buffer that long",
+    )
+    return shorter
 
 
 def send_off(task: Task, message: Sending) -> Sending:
