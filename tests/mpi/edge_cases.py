@@ -71,6 +71,25 @@ def handler_calls():
     return calls
 
 
+def errors_without_a_communicator():
+    calls = []
+    alone.Set_errhandler(
+        MPI.Comm.Create_errhandler(lambda _, code: calls.append(MPI.Get_error_class(code)))
+    )
+    for misuse in (
+        lambda: MPI.INT.Create_contiguous(-1),
+        lambda: world.group.Incl([99]),
+        lambda: MPI.Info.Create().Delete("key"),
+        MPI.OP_NULL.Is_commutative,
+        MPI.COMM_NULL.Barrier,
+        lambda: world.Send([room(), 1, MPI.INT.Create_vector(1, 1, 1)], 0),
+    ):
+        with suppress(MPI.Exception):
+            misuse()
+    alone.Set_errhandler(MPI.ERRORS_RETURN)
+    return calls
+
+
 def copied_request():
     request = alone.Isend(room(), NOWHERE)
     copy = MPI.Request(request)
@@ -112,6 +131,7 @@ CASES = [
     error_in_status,
     started_twice,
     handler_calls,
+    errors_without_a_communicator,
     copied_request,
     topology_of_copies,
     lambda: alone.Bsend(room(), 0),

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.attributes import attach, attached
 from dryrank.mpi.calls import as_compute
 from dryrank.mpi.errors import MPIError, error
-from dryrank.mpi.handle import Handle, define, expect, wrap
-from dryrank.mpi.state import abort, current
+from dryrank.mpi.handle import CONSTANTS, Handle, define, expect, wrap
+from dryrank.mpi.state import abort, current, running
 
 __all__ = ["Errhandler"]
+
+T = TypeVar("T", bound=type)
 
 # mpi4py's limit for each kind of object: a program that passes it here would fail there.
 _MOST_HANDLERS = 32
@@ -91,6 +94,9 @@ def call_errhandler(handle: Handle, code: int) -> None:
 
 def handled(handle: Handle, failure: MPIError) -> MPIError:
     """Pass an error through an object's handler, and return it for raising if the run goes on."""
+    failure.is_handled = True
+    if not handle and handle._kind != "File":
+        handle = CONSTANTS["COMM_SELF"]
     policy = _policy(handle)
     if policy.fatal:
         abort(failure.Get_error_class(), f"fatal MPI error: {failure}", failure.kind)
@@ -99,6 +105,30 @@ def handled(handle: Handle, failure: MPIError) -> MPIError:
         as_compute(policy.function, lent, int(failure))
         lent._release()
     return failure
+
+
+def handled_by_self(cls: T) -> T:
+    """For a class with no handler of its own: its methods' errors go to COMM_SELF's."""
+
+    def guard(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def guarded(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return method(*args, **kwargs)
+            except MPIError as failure:
+                # Inside another call, the error is that call's.
+                if not (failure.is_handled or running().calls):
+                    handled(CONSTANTS["COMM_SELF"], failure)
+                raise
+
+        return guarded
+
+    for name, member in list(vars(cls).items()):
+        if name[0].isupper() and isinstance(member, classmethod):
+            setattr(cls, name, classmethod(guard(member.__func__)))
+        elif name[0].isupper() and callable(member):
+            setattr(cls, name, guard(member))
+    return cls
 
 
 def _require_usable(handle: Handle) -> None:

@@ -90,6 +90,7 @@ class MPIError(RuntimeError):
     # What went wrong, in the program's terms, and the kind of finding that it amounts to.
     detail = ""
     kind = "exception"
+    is_handled = False  # an error handler has seen it
 
     def __init__(self, ierr: int = c.SUCCESS, /) -> None:
         super().__init__(c.ERR_UNKNOWN if ierr < 0 else ierr)

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.arguments import integers, text
+from dryrank.mpi.errhandler import handled_by_self
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import Handle, define, expect, wrap
 from dryrank.mpi.members import Members, members
@@ -20,6 +21,7 @@ __all__ = ["Group"]
 _once_for_all_ranks = lru_cache(maxsize=32)
 
 
+@handled_by_self
 class Group(Handle):
     """An ordered set of processes."""
 

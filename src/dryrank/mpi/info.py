@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.arguments import text
+from dryrank.mpi.errhandler import handled_by_self
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import Handle, define, expect, wrap
 from dryrank.mpi.state import current
@@ -22,6 +23,7 @@ class _Entries(dict[str, str]):
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
+@handled_by_self
 class Info(Handle):
     """A set of hints."""
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.parser import parse
+from dryrank.mpi.errhandler import handled_by_self
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import Handle, define, wrap
 from dryrank.mpi.reduction import check_op, fold
@@ -34,6 +35,7 @@ class _Created(set[Operator]):
     """The operators that a process has made and not freed."""
 
 
+@handled_by_self
 class Op(Handle):
     """A way to combine two values."""
 

@@ -15,6 +15,7 @@ from dryrank.mpi.datatypes.codes import NAME_OF_CODE
 from dryrank.mpi.datatypes.packing import Packing
 from dryrank.mpi.datatypes.recipe import Recipe
 from dryrank.mpi.datatypes.typemap import TypeMap
+from dryrank.mpi.errhandler import handled_by_self
 from dryrank.mpi.errors import error
 from dryrank.mpi.facets import HasAttributes
 from dryrank.mpi.handle import CONSTANTS, expect, wrap
@@ -22,6 +23,7 @@ from dryrank.mpi.handle import CONSTANTS, expect, wrap
 __all__ = ["Datatype", "_datatype_create", "_datatype_decode"]
 
 
+@handled_by_self
 class Datatype(Packing, HasAttributes):
     """The types of a message's elements, and their places in memory."""
 

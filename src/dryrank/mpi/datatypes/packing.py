@@ -10,10 +10,12 @@ from dryrank.mpi.buffers.buffer import Buffer, locate, usable
 from dryrank.mpi.buffers.memory import raw
 from dryrank.mpi.datatypes import external
 from dryrank.mpi.datatypes.typemap import TypeMap
+from dryrank.mpi.errhandler import handled_by_self
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import Handle, expect
 
 
+@handled_by_self
 class Packing(Handle):
     """The packing half of a datatype."""
 
