@@ -219,3 +219,77 @@ def test_compiled_code_that_links_to_mpi_is_refused_before_it_loads(tmp_path, si
         result = run_text(tmp_path, text)
         assert "needs the real MPI library (libmpi.so.12)" in result.errors[0]
         assert result.findings[0].kind == "unsupported"
+
+
+SETTINGS = """
+    table, digits, hidden = {"a": 0}, 0, [0]
+
+    class Context:
+        plain = 0
+        level = property(lambda _: hidden[0], lambda _, value: hidden.__setitem__(0, value))
+
+    context = Context()
+
+    def set_digits(n):
+        global digits
+        digits = n
+
+    def set_level(n):
+        hidden[0] = n
+
+    def manual_seed(n):
+        hidden[0] = n
+    """
+
+
+def test_a_librarys_tables_objects_and_globals_are_each_ranks_own_once_set(tmp_path, site):
+    write(site, {"settings.py": SETTINGS})
+    text = """
+        import settings
+        from settings import set_digits, table
+        table["a"] += rank
+        settings.table.update(b=rank)
+        settings.context.plain = rank
+        set_digits(rank)
+        MPI.COMM_WORLD.name = str(rank)
+        comm.Barrier()
+        assert table == {"a": rank, "b": rank}
+        assert settings.context.plain == settings.digits == rank
+        """
+    assert passes(tmp_path, text, ranks=3).findings == []
+    assert sys.modules["settings"].table == {"a": 0}
+
+
+@pytest.mark.parametrize(
+    "statement, named",
+    [
+        ("settings.set_level(rank)", "settings.set_level"),
+        ("settings.context.level += rank + 1", "settings.context.level"),
+        ("settings.manual_seed(1)", "settings.manual_seed"),
+        ("settings.set_level(1); settings.set_level(2); settings.context.level = 3", None),
+    ],
+)
+def test_settings_that_ranks_would_overwrite_are_reported(tmp_path, site, statement, named):
+    write(site, {"settings.py": SETTINGS})
+    findings = passes(tmp_path, f"import settings; {statement}").findings
+    expected = [("shared-state", True)] if named else []
+    assert [(finding.kind, named in finding.message) for finding in findings] == expected
+
+
+def test_code_for_a_compiler_and_local_variables_get_no_hooks(tmp_path):
+    text = """
+        from ast import literal_eval as set_edge, dump as grid
+        from functools import cache as njit
+
+        @njit
+        def kernel():
+            set_edge(1)
+            grid[0] = 1
+
+        def fill(grid):
+            grid[0] = 1
+
+        assert kernel.__wrapped__.__code__.co_names == ("set_edge", "grid")
+        assert fill.__code__.co_names == ()
+        """
+    passes(tmp_path, text, ranks=1)

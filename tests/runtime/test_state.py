@@ -152,8 +152,51 @@ def test_a_ranks_excepthook_may_abort(tmp_path):
 
 @pytest.mark.parametrize("call", ["os.fork()", "multiprocessing.Pool(1)"])
 def test_forking_is_refused_by_name(tmp_path, call):
-    error = run_text(tmp_path, f"import os, multiprocessing; {call}", ranks=1).errors[0]
-    assert "NotImplementedError: dryrank cannot simulate" in error
+    result = run_text(tmp_path, f"import os, multiprocessing; {call}", ranks=1)
+    assert "NotImplementedError: dryrank cannot simulate" in result.errors[0]
+    assert "unsupported" in [finding.kind for finding in result.findings]
+
+
+def test_the_thread_pool_of_multiprocessing_works_in_virtual_time(tmp_path):
+    text = """
+        import multiprocessing, time
+        from multiprocessing.pool import ThreadPool
+        multiprocessing.set_start_method("spawn" if rank else "fork")
+        with ThreadPool(2) as pool:
+            pool.map(time.sleep, [50] * 4)
+        pool.join()
+        left_open = ThreadPool(1)
+        assert left_open.apply(comm.allreduce, [1]) == 2
+        assert multiprocessing.get_start_method() == ("spawn" if rank else "fork")
+        """
+    assert passes(tmp_path, text, cores=2).time == pytest.approx(100, abs=0.1)
+
+
+def test_exit_handlers_run_after_an_exception_and_cannot_hide_it(tmp_path, capsys):
+    text = """
+        import atexit, weakref
+        atexit.register(comm.recv)
+        atexit.register(print, "handler")
+        weakref.finalize(MPI, print, "finalizer")
+        1 / 0
+        """
+    result = run_text(tmp_path, text, ranks=1)
+    assert capsys.readouterr().out.split() == ["finalizer", "handler"]
+    assert (result.outcome, result.exit_status) == ("exception", 1)
+    assert "ZeroDivisionError" in result.errors[0]
+
+
+def test_the_name_of_a_simulated_node_leads_to_this_computer(tmp_path):
+    text = """
+        import socket
+        with socket.socket() as server:
+            server.bind((socket.gethostname(), 0))
+            assert server.getsockname()[0] == "127.0.0.1"
+        assert {socket.gethostbyname(name) for name in comm.allgather(socket.gethostname())} == {
+            "127.0.0.1"
+        }
+        """
+    passes(tmp_path, text)
 
 
 def test_unseeded_generators_differ_by_rank_and_repeat_by_seed():

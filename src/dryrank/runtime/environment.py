@@ -39,6 +39,10 @@ class Environment(MutableMapping[bytes, bytes]):
         numbers = (process.launch_rank, process.launch_size, *local)
         return {key: b"%d" % n for key, n in zip(_LAUNCHER, numbers, strict=True)}
 
+    @property
+    def ranks_by_node(self) -> Counter[int]:
+        return self._places[1]
+
     @cached_property
     def _places(self) -> tuple[list[int], Counter[int]]:
         counts: Counter[int] = Counter()

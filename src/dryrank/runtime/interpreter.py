@@ -21,6 +21,7 @@ from dryrank.errors import InputError
 from dryrank.runtime import (
     clocks,
     folding,
+    forking,
     libraries,
     lifetime,
     logs,
@@ -102,7 +103,7 @@ class Interpreter:
         folding.install(patches)
         for part in (clocks, threads, randomness, logs, libraries, posix, native, lifetime):
             part.install(patches)
-        for owner in (streams, self.environment, self.compiler, system):
+        for owner in (forking, streams, self.environment, self.compiler, system):
             owner.install(patches)
         self.importer.install()
         if self.engine.compute_scale:

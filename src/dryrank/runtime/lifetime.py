@@ -39,6 +39,7 @@ def live() -> None:
             if task.killed:
                 return
             status = _fail(process, error)
+            _call_handlers(process)
         if not task.killed:
             _end(process, status)
     finally:
@@ -73,21 +74,22 @@ def _status(request: SystemExit) -> int:
 def _shut_down(process: PythonProcess) -> None:
     if process.values is not None:
         threads.join(process)
-        handlers = exit_handlers.peek(process)
-        while handlers:
-            _call_handler(handlers.pop())
+        _call_handlers(process)
         threads.kill(process)
     if process.program.starts_afresh:
         _drop_globals(process)
     process.exiting()
 
 
-def _call_handler(handler: "partial[Any]") -> None:
-    try:
-        handler()
-    except (Exception, SystemExit) as error:
-        heading = f"Exception ignored in atexit callback: {handler.func!r}"
-        print(heading, user_traceback(error), sep="\n", end="", file=sys.stderr)
+def _call_handlers(process: PythonProcess) -> None:
+    handlers = exit_handlers.peek(process)
+    while handlers:
+        handler = handlers.pop()
+        try:
+            handler()
+        except (Exception, SystemExit) as error:
+            heading = f"Exception ignored in atexit callback: {handler.func!r}"
+            print(heading, user_traceback(error), sep="\n", end="", file=sys.stderr)
 
 
 def _drop_globals(process: PythonProcess) -> None:

@@ -1,11 +1,12 @@
 """What the operating system keeps for a process: directory, identity, signals and children."""
 
 import os
+import re
 import resource
 import signal
 import sys
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from dryrank.runtime import lifetime, streams
 from dryrank.runtime.patches import Function, Patches
@@ -44,21 +45,6 @@ def install(patches: Patches) -> None:
     for name in ("system", "posix_spawn", "posix_spawnp"):
         patches.divert(os, name, _start_child)
     patches.when_imported("subprocess", _adopt_children)
-    for name in ("fork", "forkpty", "execv", "execve"):
-        refuse(patches, os, name, f"os.{name}", "start another program with subprocess")
-    patches.when_imported("multiprocessing.process", _refuse_multiprocessing)
-
-
-def refuse(patches: Patches, owner: Any, name: str, what: str, cure: str) -> None:
-    def refused(*_: Any, **__: Any) -> NoReturn:
-        raise NotImplementedError(f"dryrank cannot simulate {what} in a rank; {cure}")
-
-    patches.divert(owner, name, refused)
-
-
-def _refuse_multiprocessing(patches: Patches, module: Any) -> None:
-    cure = "use more ranks, threads or mpi4py.futures"
-    refuse(patches, module.BaseProcess, "start", "multiprocessing", cure)
 
 
 def _directory() -> str | None:
@@ -107,15 +93,30 @@ def _uname(process: PythonProcess, real: Function) -> os.uname_result:
 
 
 def _name_hosts(patches: Patches, socket: Any) -> None:
-    def address(process: PythonProcess, real: Function, name: str) -> Any:
-        return "127.0.0.1" if name == hostname(process) else real(name)
+    def look_up(process: PythonProcess, real: Function, host: Any, *args: Any, **kw: Any) -> Any:
+        return real(_address(process, host), *args, **kw)
+
+    def use(process: PythonProcess, real: Function, connection: Any, place: Any) -> Any:
+        if isinstance(place, tuple) and place:
+            place = (_address(process, place[0]), *place[1:])
+        return real(connection, place)
 
     def full_name(process: PythonProcess, real: Function, name: str = "") -> Any:
         return hostname(process) if name in ("", hostname(process)) else real(name)
 
     patches.divert(socket, "gethostname", lambda process, _: hostname(process))
-    patches.divert(socket, "gethostbyname", address)
     patches.divert(socket, "getfqdn", full_name)
+    for name in ("gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getaddrinfo"):
+        patches.divert(socket, name, look_up)
+    for name in ("bind", "connect", "connect_ex"):
+        patches.divert(socket.socket, name, use)
+
+
+def _address(process: PythonProcess, host: Any) -> Any:
+    """Every simulated node is this computer."""
+    named = isinstance(host, str) and re.fullmatch(r"node(0|[1-9]\d{0,8})", host)
+    is_ours = named and int(named[1]) in process.interpreter.environment.ranks_by_node
+    return "127.0.0.1" if is_ours else host
 
 
 def _name_platform(patches: Patches, platform: Any) -> None:

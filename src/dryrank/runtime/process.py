@@ -119,6 +119,10 @@ class PythonProcess(Process):
             if setting.copy is not None:
                 setting.write(setting.copy(shared))
 
+    @property
+    def claims(self) -> int:
+        return len(self._held or ())
+
     def has_claimed(self, key: Hashable) -> bool:
         return self._held is not None and key in self._held
 

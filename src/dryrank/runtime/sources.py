@@ -15,6 +15,7 @@ from typing import Any
 
 Namespace = dict[str, Any]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_COMPILERS = frozenset(("cfunc", "guvectorize", "jit", "njit", "stencil", "vectorize"))
 
 
 def statements(namespace: Namespace) -> list[ast.stmt] | None:
@@ -72,6 +73,24 @@ def literals(body: Iterable[ast.stmt]) -> dict[str, object]:
                 with suppress(ValueError, TypeError):
                     found[name] = ast.literal_eval(value or "None")
     return found
+
+
+def compiled_functions(tree: ast.Module) -> set[str]:
+    """The names of functions that are given to Numba, which could not compile our hooks."""
+
+    def is_compiler(node: ast.expr) -> bool:
+        while isinstance(node, ast.Call):
+            node = node.func
+        return getattr(node, "attr", getattr(node, "id", "")) in _COMPILERS
+
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name) if any(map(is_compiler, node.decorator_list)):
+                names.add(name)
+            case ast.Call(function, [ast.Name(name), *_]) if is_compiler(function):
+                names.add(name)
+    return names
 
 
 def names_in(code: CodeType, *opnames: str) -> Iterator[str]:

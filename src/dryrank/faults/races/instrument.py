@@ -10,6 +10,7 @@ from itertools import count
 
 from dryrank.faults.races.callees import TAKE_AN_INDEX
 from dryrank.faults.races.watch import NAME
+from dryrank.runtime.sources import compiled_functions
 
 # Any other expression makes a new value, which nothing else can be using.
 _MAY_BE_SHARED = (
@@ -24,7 +25,6 @@ _MAY_BE_SHARED = (
 )
 _DISPLAYS = (ast.List, ast.Tuple, ast.Dict, ast.ListComp)
 _HARMLESS = frozenset(("getattr", "isinstance", "len", "range", "setattr", "super", "type"))
-_COMPILERS = frozenset(("cfunc", "guvectorize", "jit", "njit", "stencil", "vectorize"))
 _COMPLETING = re.compile("(wait|test)(all|any|some)?", re.IGNORECASE)
 # Python reads these as they are written, or as text.
 _LEFT_ALONE = frozenset(("annotation", "returns", "pattern", "type_params"))
@@ -36,7 +36,7 @@ def instrument(tree: ast.Module, file: str) -> ast.Module:
     rewriter = _Rewriter(_polling_reads(tree))
     # Children go before their parents. Recursion would fail on a long sum.
     nodes: list[ast.AST] = [tree]
-    compiled = _compiled_functions(tree)
+    compiled = compiled_functions(tree)
     for node in nodes:
         for name, field in ast.iter_fields(node):
             if name not in _LEFT_ALONE:
@@ -176,24 +176,6 @@ def _is_harmless(call: ast.Call) -> bool:
         return call.func.attr[0].isupper()
     is_bare = not call.args and not call.keywords
     return is_bare or (isinstance(call.func, ast.Name) and call.func.id in _HARMLESS)
-
-
-def _compiled_functions(tree: ast.Module) -> set[str]:
-    """The names of functions that are given to Numba, which could not compile the hooks."""
-
-    def is_compiler(node: ast.expr) -> bool:
-        while isinstance(node, ast.Call):
-            node = node.func
-        return getattr(node, "attr", getattr(node, "id", "")) in _COMPILERS
-
-    names = set()
-    for node in ast.walk(tree):
-        match node:
-            case ast.FunctionDef(name) if any(map(is_compiler, node.decorator_list)):
-                names.add(name)
-            case ast.Call(function, [ast.Name(name), *_]) if is_compiler(function):
-                names.add(name)
-    return names
 
 
 def _polling_reads(tree: ast.Module) -> set[ast.AST]:
