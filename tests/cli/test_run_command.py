@@ -121,6 +121,19 @@ def test_a_long_run_reports_progress(dryrank, script, monkeypatch):
     assert "2 ranks at work" in dryrank("run -n 2 a.py")[2]
 
 
+def test_progress_is_reported_while_a_rank_only_computes(dryrank, script, monkeypatch):
+    monkeypatch.setattr(console, "FIRST_WORD", 0)
+    script(
+        "import resource, sys\n"
+        "used = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_utime\n"
+        "began = used()\n"
+        "while used() < began + 0.3: sum(range(100_000))\n"
+        "print('computed', file=sys.stderr)"
+    )
+    before, computed, _ = dryrank("run -n 1 a.py")[2].partition("computed")
+    assert computed and "1 rank at work" in before
+
+
 def test_help_loads_no_command():
     code = "import sys; from dryrank.cli.main import execute; execute(['-h']); print(*sys.modules)"
     out = subprocess.check_output([sys.executable, "-c", code], text=True).split()

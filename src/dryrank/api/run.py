@@ -116,7 +116,14 @@ def simulate(
 
                 observer = recorder = stack.enter_context(program_recorder(bool(factor)))
             result = launch(
-                programs, platform, factor, int(seed), observer, heartbeat=progress, examine=examine
+                programs,
+                platform,
+                factor,
+                int(seed),
+                observer,
+                heartbeat=progress,
+                progress=progress,
+                examine=examine,
             )
     except Interrupted as stop:
         stop.add_note(str(Run(**vars(stop.result), _title=title, _machine_summary="")))

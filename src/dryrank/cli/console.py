@@ -29,7 +29,8 @@ class Progress:
             return
         self.due = elapsed + min(elapsed, LONGEST_SILENCE)
         alive = len({task.owner for task in engine.tasks})
-        with suppress(OSError):
+        # A RuntimeError says that this interrupted a rank's own write to the stream.
+        with suppress(OSError, RuntimeError):
             self.stream.write(
                 f"dryrank: after {elapsed:.0f} s, {wording.duration(engine.queue.now)} simulated, "
                 f"{wording.count(engine.network.messages, 'message')}, "

@@ -94,6 +94,7 @@ def execute(
             transform=instrument,
             poll_limit=OTHER_POLLS,
             heartbeat=heartbeat,
+            progress=progress,
             examine=examine,
         )
     # A plain run lets the harmless disagreements of collectives pass with a remark.

@@ -39,11 +39,13 @@ def launch(
     transform: Transform | None = None,
     poll_limit: int = POLL_LIMIT,
     heartbeat: Callable[[Engine], None] | None = None,
+    progress: Callable[[Engine], None] | None = None,
     examine: Callable[[Universe], list[Finding]] | None = None,
 ) -> Result:
     """Run each program on its number of ranks, all in one COMM_WORLD.
 
-    `compute` multiplies measured CPU time; 0 leaves it out. `heartbeat` is called now and then.
+    `compute` multiplies measured CPU time; 0 leaves it out. `heartbeat` is called after every so
+    many events, and `progress` after every so much CPU time in the ranks' own code.
     `examine` is called when nothing more can happen, while waiting ranks still have their stacks.
     """
     engine = Engine(platform, compute_scale=compute, seed=seed, observer=observer, chooser=chooser)
@@ -52,6 +54,8 @@ def launch(
     interpreter = Interpreter(
         engine, mpi_module(), seed=seed, transform=transform, poll_limit=poll_limit
     )
+    if progress is not None:
+        interpreter.progress = partial(progress, engine)
     with interpreter:
         watcher = observer if isinstance(observer, MPIObserver) else None
         universe = Universe(engine, interpreter, watcher)

@@ -70,6 +70,7 @@ class Interpreter:
             raise InputError("a simulation is running already; one interpreter holds one at a time")
         self.engine = engine
         self.seed = seed
+        self.progress: Callable[[], None] | None = None
         self.thread = get_ident()
         self.epoch = float(int(time.time()))  # whole, so that differences round alike in each run
         self.patches = Patches()
@@ -212,6 +213,8 @@ class Interpreter:
     def _watch_loops(self, frame: FrameType | None) -> None:
         frame = user_frame(frame)
         if frame is not None and current() is not None:
+            if self.progress is not None:
+                self.progress()
             self.polling.look_for_memory_spin(current_task(), frame)
 
     def _watch_memory(self, _: FrameType | None) -> None:
