@@ -12,6 +12,7 @@ from dryrank.collectives.selection import build, choose
 from dryrank.collectives.shape import Nodes, Part, Shape
 from dryrank.engine.actors import Actor, Process
 from dryrank.engine.engine import Engine
+from dryrank.engine.garbage import no_garbage_collection
 from dryrank.engine.schedule import Algorithm, Cursor, Plan
 from dryrank.errors import InputError, unknown
 from dryrank.machine.platform import Platform
@@ -99,7 +100,7 @@ class Bench:
 
     def time(self, name: str, size: int) -> Timing:
         algorithm = self._algorithm(name, size)
-        with Engine(self.platform) as engine:
+        with no_garbage_collection(), Engine(self.platform) as engine:
             members = [engine.add(Process()) for _ in range(self.platform.ranks)]
             cursors = [Cursor(engine.network, algorithm, members, p.rank, 0, 0) for p in members]
             for member, cursor in zip(members, cursors, strict=True):

@@ -1,12 +1,11 @@
 """Replay a schedule or a recording, and say what was left undone."""
 
-import gc
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 from dryrank import wording
 from dryrank.engine.actors import Operation, Process
 from dryrank.engine.engine import Engine
+from dryrank.engine.garbage import no_garbage_collection
 from dryrank.engine.mailbox import mailbox_of
 from dryrank.engine.messages import Message, Receive
 from dryrank.engine.result import Finding, Place, Result
@@ -21,7 +20,7 @@ MOST_PLACES = 4
 def replay(source: Goal | Recording, engine: Engine) -> Result:
     for _ in range(source.ranks):
         engine.add(Process())
-    with engine, _no_garbage_collection():
+    with engine, no_garbage_collection():
         if isinstance(source, Goal):
             player = Player(source, engine)
             engine.run()
@@ -73,15 +72,3 @@ def _remark(end: Message | Receive) -> str:
         return f"rank {end.owner.rank} sends to rank {end.target.rank}"
     source = "any rank" if end.source < 0 else f"rank {end.source}"
     return f"rank {end.owner.rank} waits for {source}"
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """A replay makes no cycles of garbage, and looking for them would double its time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
