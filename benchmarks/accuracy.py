@@ -8,7 +8,6 @@ docs/accuracy.md says where they come from and how DIR is laid out.
 
 import argparse
 import csv
-import gc
 import re
 import subprocess
 import sys
@@ -28,6 +27,7 @@ from dryrank.report.document import Axis, LineChart, Series
 TESTBED = Path(__file__).parents[1] / "tests" / "corpus" / "testbed"
 LAYOUTS = {"1": "one-switch.conf", "2": "two-switches.conf"}
 SIZES = [2**power for power in range(3, 15)]  # 8 B to 16 KiB
+LONG_SIZES = [2**power for power in range(15, 23)]  # 32 KiB to 4 MiB
 DRYRANK = [sys.executable, "-m", "dryrank"]
 
 
@@ -73,7 +73,7 @@ def output_of(*arguments):
     return done.stdout.splitlines()
 
 
-def collective(group, machine, operation, ranks, paths, column):
+def collective(group, machine, operation, ranks, paths, column, sizes=SIZES):
     """One operation at each size, against the median of the runs in `paths`."""
     times = defaultdict(list)
     for path in paths:
@@ -83,16 +83,16 @@ def collective(group, machine, operation, ranks, paths, column):
     bench = Bench(operation, machine.resolve(ranks))
     return [
         Point(group, size, median(times[size]), bench.time(bench.choice(size), size).time)
-        for size in SIZES
+        for size in sizes
         if size in times
     ]
 
 
-def archer2(clusters, operation):
+def archer2(clusters, operation, sizes=SIZES):
     for nodes in (1, 2, 4, 8, 16):
         paths = (clusters / "archer2" / "imb-2020").glob(f"{operation}_{nodes}n_*")
         group = f"{operation}, {128 * nodes:,} ranks"
-        yield from collective(group, Machine("archer2"), operation, 128 * nodes, paths, column=3)
+        yield from collective(group, Machine("archer2"), operation, 128 * nodes, paths, 3, sizes)
 
 
 def calibrated(clusters):
@@ -133,13 +133,15 @@ def print_patterns(title, points):
 
 def print_factors(title, points):
     print(f"\n## {title}\n")
-    print("| Case | 8 B | 512 B | 16 KiB | Median factor | Worst | Bias |")
+    sizes = sorted({point.case for point in points})
+    sizes = [sizes[0], sizes[len(sizes) // 2], sizes[-1]]
+    print(f"| Case | {' | '.join(map(wording.size, sizes))} | Median factor | Worst | Bias |")
     print("| --- |" + " ---: |" * 6)
     for group, members in grouped(points):
         shown = [
             f"{wording.duration(point.predicted)} / {wording.duration(point.measured)}"
             for point in members
-            if point.case in (8, 512, 16384)
+            if point.case in sizes
         ]
         factors = [point.factor for point in members]
         bias = geometric_mean(1 + point.error for point in members)
@@ -178,7 +180,6 @@ def main():
     parser.add_argument("--clusters", type=Path, metavar="DIR", help="other clusters' output")
     parser.add_argument("--plot", type=Path, metavar="F.svg")
     options = parser.parse_args()
-    gc.set_threshold(5_000_000)  # or half the time goes on scanning messages in flight
     sets = {
         "testbed": testbed("patterns.py", "measured.csv"),
         "testbed, more patterns": testbed("more_patterns.py", "more_measured.csv"),
@@ -191,6 +192,7 @@ def main():
         for name, points in {
             "ARCHER2 Allreduce": archer2(options.clusters, "allreduce"),
             "ARCHER2 Alltoall": archer2(options.clusters, "alltoall"),
+            "ARCHER2 long Allreduce": archer2(options.clusters, "allreduce", LONG_SIZES),
             "AlaSKA and CSD3": calibrated(options.clusters),
             "cloud": cloud(options.clusters),
         }.items():

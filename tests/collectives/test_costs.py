@@ -151,7 +151,7 @@ def test_bruck_pays_for_packing_half_the_blocks_each_round():
 
     time = Bench("alltoall", platform).time("bruck", 100).time
 
-    assert time == pytest.approx(3 * (900 + 400 * (3 + 2)) * 1e-9)
+    assert time == pytest.approx(3 * (900 + 400 * (3 + 2) + 4 * 30) * 1e-9)
 
 
 def test_one_rank_needs_no_time():

@@ -65,6 +65,20 @@ def test_mpichs_nonblocking_calls_have_thresholds_of_their_own():
     assert chosen("mpich", "allreduce", 8, KIB, blocking=False) == "recursive-doubling"
 
 
+@pytest.mark.parametrize(("ranks", "corners"), [(32, 32), (48, 32), (63, 32)])
+def test_open_mpi_splits_only_a_vector_with_an_element_for_each_corner(ranks, corners):
+    assert chosen("openmpi", "allreduce", ranks, 8 * (corners - 1)) == "linear"
+    assert chosen("openmpi", "allreduce", ranks, 8 * corners) == "rabenseifner"
+
+
+@pytest.mark.parametrize("operation", ["bcast", "reduce", "gather", "scatter"])
+def test_the_textbooks_recursive_doubling_is_the_binomial_tree(operation):
+    forced = {operation: "recursive-doubling"}
+
+    assert chosen("openmpi", operation, 4, KIB * KIB) != "binomial"
+    assert chosen("openmpi", operation, 4, KIB * KIB, forced=forced) == "binomial"
+
+
 def test_a_set_algorithm_holds_for_the_variants_that_have_it():
     forced = {"allgather": "ring", "alltoall": "bruck", "alltoallw": "linear"}
 

@@ -25,7 +25,14 @@ class OnAxes:
     build: Callable[[Shape, Sequence[int]], Algorithm]
 
 
-Builder = Callable[[Shape], Algorithm] | Picking | OnAxes
+@dataclass(frozen=True)
+class Packing:
+    """Marks an algorithm that packs blocks, and needs to know what one costs besides its bytes."""
+
+    build: Callable[[Shape, int], Algorithm]
+
+
+Builder = Callable[[Shape], Algorithm] | Picking | OnAxes | Packing
 
 RADIX = 4  # of k-nomial trees, in both Open MPI and Cray MPICH
 THROTTLE = 32  # how many exchanges MPICH keeps open in an all-to-all
@@ -109,7 +116,7 @@ ALGORITHMS: dict[str, dict[str, Builder]] = {
     "allgatherv": _ALLGATHER,
     "alltoall": {
         **_ALLTOALLV,
-        "bruck": doubling.BruckAlltoall,
+        "bruck": Packing(doubling.BruckAlltoall),
         "ring": rings.RingAlltoall,
         "torus": OnAxes(composed.torus_alltoall),
         "recursive-doubling": composed.doubling_alltoall,
@@ -132,4 +139,10 @@ VARIANT_OF = {
     "alltoallw": "alltoall",
     "reduce_scatter_block": "reduce_scatter",
     "exscan": "scan",
+}
+
+# Textbooks call the binomial tree recursive doubling.
+SYNONYMS = {
+    (operation, "recursive-doubling"): "binomial"
+    for operation in ("bcast", "reduce", "gather", "scatter")
 }

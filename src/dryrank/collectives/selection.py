@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from math import isqrt, prod
 
-from dryrank.collectives.catalog import ALGORITHMS, VARIANT_OF, OnAxes, Picking
+from dryrank.collectives.catalog import ALGORITHMS, SYNONYMS, VARIANT_OF, OnAxes, Packing, Picking
 from dryrank.collectives.libraries import cray, mpich, openmpi, textbook
 from dryrank.collectives.shape import Shape
 from dryrank.engine.schedule import Algorithm
@@ -14,6 +14,9 @@ from dryrank.machine.topologies.direct import Grid, Hypercube
 
 _RULES = {"mpich": mpich.choose, "cray-mpich": cray.choose, "openmpi": openmpi.choose}
 
+# Seconds to describe, pack and unpack one block, however small.
+TIME_PER_BLOCK = 30e-9
+
 
 def validate(library: str, forced: Mapping[str, str]) -> None:
     """Refuse a library, an operation, or an algorithm for it, that does not exist."""
@@ -22,7 +25,7 @@ def validate(library: str, forced: Mapping[str, str]) -> None:
     for operation, name in forced.items():
         if operation not in ALGORITHMS:
             raise unknown("collective", operation, ALGORITHMS)
-        if name not in ALGORITHMS[operation]:
+        if SYNONYMS.get((operation, name), name) not in ALGORITHMS[operation]:
             raise unknown(f"{operation} algorithm", name, ALGORITHMS[operation])
 
 
@@ -35,6 +38,7 @@ def choose(operation: str, shape: Shape, platform: Platform) -> str:
     """The algorithm's name: the one that the machine sets, or else its library's choice."""
     for key in (operation, VARIANT_OF.get(operation, operation)):
         name = platform.collectives.get(key, "")
+        name = SYNONYMS.get((key, name), name)
         if name in ALGORITHMS[operation]:
             return name
     return _by_rule(operation, shape, platform)
@@ -47,6 +51,10 @@ def build(operation: str, name: str, shape: Shape, platform: Platform) -> Algori
     if isinstance(builder, OnAxes):
         sides = _grid_sides(platform)
         return builder.build(shape, sides if prod(sides) == shape.ranks else _square(shape.ranks))
+    if isinstance(builder, Packing):
+        # A machine that combines for nothing, as the textbook's does, also packs for nothing.
+        overhead = round(TIME_PER_BLOCK / platform.combine) if platform.combine else 0
+        return builder.build(shape, overhead)
     return builder(shape)
 
 

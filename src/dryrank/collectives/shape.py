@@ -83,6 +83,11 @@ class Shape:
         return self.ranks.bit_count() == 1
 
     @property
+    def corners(self) -> int:
+        """The ranks of the largest hypercube that they can fill."""
+        return 1 << (self.ranks.bit_length() - 1)
+
+    @property
     def total(self) -> int:
         """The bytes in all the ranks' blocks."""
         return self.size * self.ranks if self.sizes is None else sum(self.sizes)

@@ -78,5 +78,4 @@ def _flat_bcast(shape: Shape) -> str:
 
 def _worth_splitting(shape: Shape, short: int) -> bool:
     """Whether the vector is long, and has an element for each corner of the hypercube."""
-    corners = 1 << (shape.ranks.bit_length() - 1)
-    return shape.size > short and shape.builtin and shape.count >= corners
+    return shape.size > short and shape.builtin and shape.count >= shape.corners

@@ -28,7 +28,7 @@ def choose(operation: str, shape: Shape) -> str:
     match operation, name:
         case "allreduce", "ring" if shape.count < shape.ranks:
             return "recursive-doubling"
-        case "allreduce" | "reduce", "rabenseifner" if 2 * shape.count <= shape.ranks:
+        case "allreduce" | "reduce", "rabenseifner" if shape.count < shape.corners:
             return "linear"
         case "allgather", "recursive-doubling" if not shape.power_of_two:
             return "bruck"

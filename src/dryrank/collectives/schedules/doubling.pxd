@@ -18,6 +18,8 @@ cdef class BruckAllgather(Doubling):
 
 
 cdef class BruckAlltoall(Doubling):
+    cdef long long overhead
+
     @cython.locals(p=int, distance=int, blocks=cython.longlong)
     cpdef void step(self, int me, int k, Plan plan)
 

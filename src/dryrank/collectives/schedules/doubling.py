@@ -34,7 +34,14 @@ class BruckAllgather(Doubling):
 
 
 class BruckAlltoall(Doubling):
-    """Round k moves the blocks whose distance has bit k set: about (ts + m·tw·p/2)⌈log p⌉."""
+    """Round k moves the blocks whose distance has bit k set: about (ts + m·tw·p/2)⌈log p⌉.
+
+    Each block that is packed costs as much as `overhead` more bytes would.
+    """
+
+    def __init__(self, shape: Shape, overhead: int = 0) -> None:
+        Doubling.__init__(self, shape)
+        self.overhead = overhead
 
     def step(self, me: int, k: int, plan: Plan) -> None:
         p, distance = self.ranks, 1 << k
@@ -43,7 +50,7 @@ class BruckAlltoall(Doubling):
         plan.send((me + distance) % p, blocks * self.size)
         # The blocks are not adjacent. Packing and unpacking them touches about as much memory
         # as combining them would.
-        plan.combine(blocks * self.size)
+        plan.combine(blocks * (self.size + self.overhead) if self.size else 0)
 
 
 class DoublingScan(Doubling):
