@@ -145,6 +145,11 @@ def test_runs_that_disagree_are_pointed_out(fit):
     assert "the runs disagree" in found.warnings[0]
 
 
+def test_a_latency_too_short_for_a_network_is_pointed_out(fit):
+    assert not fit(osu(plain))[1].warnings
+    assert "--local" in fit(osu(lambda size: plain(size) / 5))[1].warnings[0]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -38,6 +38,14 @@ def test_a_topology_is_a_textbook_machine():
     assert platform.library == "textbook"
 
 
+def test_the_resolved_machine_states_the_defaults_that_decide_its_times():
+    described = Machine("ring", switching="packet", packet_size=256).resolve(4).description
+
+    keys = ("packet_size", "packet_header", "eager_limit", "library")
+    assert [described[key] for key in keys] == [256, 32, 16384, "textbook"]
+    assert "packet_header" not in Machine("ring").resolve(4).description
+
+
 def test_o_and_capital_o_differ_and_s_is_the_eager_limit():
     platform = Machine("loggp", o="3us", O="2ns", S="1KiB").resolve(2)
 

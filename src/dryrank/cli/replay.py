@@ -8,6 +8,12 @@ from dryrank.cli import options
 @click.command()
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @options.machine_options
+@click.option(
+    "--compute",
+    type=click.Choice(["measured", "off"]),
+    expose_value=False,
+    help="As for run. A file declares its work, which counts either way.",
+)
 @options.seed_option
 @options.profile_options
 @options.output_options

@@ -1,5 +1,6 @@
 """Turn settings into the `Platform` for one rank count."""
 
+import os
 from array import array
 from bisect import bisect_right
 
@@ -47,7 +48,8 @@ def build_platform(
     get = settings.get
     tw = get("tw", _inverse(get("bandwidth")))
     used = len(set(node_of))
-    network = f" of {topology.name}" if settings.model == "links" else ""
+    named = settings.model != "links" or os.path.abspath(name) == topology.name
+    network = "" if named else f" of {topology.name}"
     caveat = f" ({get('caveat')})" if get("caveat") else ""
     return Platform(
         ranks=len(node_of),
@@ -111,7 +113,12 @@ def _rank_speeds(
 
 
 def _describe(name: str, settings: Settings, topology: Topology, used: int) -> dict[str, object]:
+    defaults = ["library"] if "S" in settings.texts else ["library", "eager_limit"]
     description = {"name": name, **settings.values()}
     if settings.model == "links":
         description |= {"topology": topology.name, "nodes": topology.nodes}
+        defaults.append("switching")
+    if settings.get("switching") == "packet":
+        defaults += ["packet_size", "packet_header"]
+    description |= {key: settings.get(key, getattr(Platform, key)) for key in defaults}
     return description | {"ranks_per_node": settings.get("ranks_per_node", 1), "nodes_used": used}

@@ -17,7 +17,8 @@ MOST_SIZES = 64  # longer tables are thinned, since cutting them into lines is c
 OVERHEAD_SHARE = 0.15  # of the latency at each end, as osu_bw shows on InfiniBand
 EAGER_LIMITS = range(1 << 10, 1 << 20)  # where libraries put theirs
 TCP_LATENCY = 10e-6  # networks that bypass the kernel take under half of this
-TCP_ACKNOWLEDGEMENTS = 0.05  # as in SimGrid's model of TCP (Velho et al., 2013)
+LOCAL_LATENCY = 0.6e-6  # the fastest networks take about 1 µs
+TCP_ACKNOWLEDGEMENTS = 0.05  # as in SimGrid's model of TCP
 
 
 class Curve(NamedTuple):
@@ -204,6 +205,11 @@ def _doubts(tables: Sequence[Table], points: Points) -> list[str]:
         doubts.append(
             f"the runs disagree, and their median was fitted: {wording.duration(low)} at "
             f"{fastest}, {wording.duration(high)} at {slowest}; a run inside one node is --local"
+        )
+    elif low < LOCAL_LATENCY:
+        doubts.append(
+            f"{fastest}: {wording.duration(low)} is less than networks take; "
+            "if the two ranks shared a node, give this file as --local"
         )
     if points[-1][1] < 10 * low:
         doubts.append(

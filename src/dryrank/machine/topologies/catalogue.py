@@ -289,7 +289,7 @@ def require_nodes(topology: Topology, needed: int | None) -> None:
     if needed is not None and topology.nodes < needed:
         raise InputError(
             f"the network {topology.name} is too small: "
-            f"it has {topology.nodes:,} nodes, and {needed:,} are needed"
+            f"it has {topology.nodes:,} node{'s' * (topology.nodes > 1)}, and {needed:,} are needed"
         )
 
 
