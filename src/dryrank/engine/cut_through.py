@@ -6,13 +6,14 @@ from collections import deque
 
 from dryrank.engine.chooser import Chooser
 from dryrank.engine.events import Event, EventQueue
-from dryrank.engine.links import NONE, Links
+from dryrank.engine.links import Links
 from dryrank.engine.messages import Message
 from dryrank.engine.network import Network
 from dryrank.engine.observer import Observer
 from dryrank.engine.wiring import EJECTION, INJECTION, MEMORY, Wiring
 from dryrank.machine.platform import Platform
 
+NONE = 0  # no link, and no share of one
 LONGEST_TABLE = 1 << 22  # a complete graph has more channels than a table should hold
 PAIR_BASE = 1 << 30  # above any rank
 
