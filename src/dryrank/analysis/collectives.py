@@ -84,6 +84,18 @@ def compare(operation: str, size: int, platform: Platform) -> Comparison:
     )
 
 
+def duration(algorithm: Algorithm, platform: Platform) -> tuple[float, int]:
+    """The time until the last rank is done, when all enter at once, and the number of messages."""
+    with no_garbage_collection(), Engine(platform) as engine:
+        members = [engine.add(Process()) for _ in range(platform.ranks)]
+        cursors = [Cursor(engine.network, algorithm, members, p.rank, 0, 0) for p in members]
+        for member, cursor in zip(members, cursors, strict=True):
+            cursor.start(Actor(member, engine.queue, platform.call_overhead))
+        engine.run()
+        assert all(cursor.done for cursor in cursors)
+        return max(cursor.time for cursor in cursors), engine.network.messages
+
+
 class Bench:
     """Runs one operation on all of a machine's ranks, with equal blocks of 8-byte elements."""
 
@@ -99,15 +111,7 @@ class Bench:
         return choose(self.operation, self._shape(size), self.platform)
 
     def time(self, name: str, size: int) -> Timing:
-        algorithm = self._algorithm(name, size)
-        with no_garbage_collection(), Engine(self.platform) as engine:
-            members = [engine.add(Process()) for _ in range(self.platform.ranks)]
-            cursors = [Cursor(engine.network, algorithm, members, p.rank, 0, 0) for p in members]
-            for member, cursor in zip(members, cursors, strict=True):
-                cursor.start(Actor(member, engine.queue, self.platform.call_overhead))
-            engine.run()
-            assert all(cursor.done for cursor in cursors)
-            return Timing(name, max(cursor.time for cursor in cursors), engine.network.messages)
+        return Timing(name, *duration(self._algorithm(name, size), self.platform))
 
     def effort(self, name: str, size: int) -> float:
         """Estimate the work of `time` from a few ranks, without doing it."""

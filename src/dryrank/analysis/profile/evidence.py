@@ -62,6 +62,14 @@ class Stream:
         posts = self.trace.messages.post[self.critical]
         return heaviest(np.bincount(self.trace.steps.site[posts[posts >= 0]]).astype(float))
 
+    @cached_property
+    def companions(self) -> list[int]:
+        """The sites whose messages are waited for together with this one's, which comes first."""
+        steps = self.trace.steps
+        seen = np.isin(steps.site, self.waiting_sites) & (steps.kind == kinds.RECEIVED)
+        others = np.unique(self.trace.messages.site[steps.link[seen]]).tolist()
+        return list(dict.fromkeys([self.site, *others]))
+
     @property
     def sites(self) -> list[int]:
         """Where its messages are sent, received and waited for."""

@@ -7,6 +7,7 @@ from math import log2
 import numpy as np
 
 from dryrank import wording
+from dryrank.analysis.profile.advice import rehearsal
 from dryrank.analysis.profile.advice.proposal import Proposal
 from dryrank.analysis.profile.evidence import Evidence, Stream, heaviest
 from dryrank.analysis.profile.path import Change
@@ -37,8 +38,9 @@ def _proposal(evidence: Evidence, hub: int, streams: list[tuple[Stream, int]]) -
     share = log2(partners + 1) / partners
     sites: list[int] = []
     for stream, _ in streams:
-        change.fixed[[stream.site, *stream.receiving_sites]] = change.streaming[stream.site] = share
         sends = stream.sends[hub] >= stream.receipts[hub]
+        cured = _cured_share(stream, hub, sends)
+        change.fixed[[stream.site, *stream.receiving_sites]] = change.streaming[stream.site] = cured
         sites += stream.sites if sends else [*stream.receiving_sites, *stream.sites]
     # Work that the hub does for each message would be shared out with them.
     at_hub = evidence.works & (path.rank == hub)
@@ -59,3 +61,15 @@ def _proposal(evidence: Evidence, hub: int, streams: list[tuple[Stream, int]]) -
         f"{log2(partners + 1):.0f} partners, unless it needs every rank's data whole.",
         "use a collective (Bcast, Scatter, Gather, Reduce), or hand out larger pieces of work",
     )
+
+
+def _cured_share(stream: Stream, hub: int, sends: bool) -> float:
+    """A broadcast's or a reduction's time, as a share of the stream's on the path."""
+    ours, theirs = (stream.sources, stream.targets)[:: 1 if sends else -1]
+    others = theirs[(ours == hub) & (theirs != hub)]
+    ranks = [hub, *np.unique(others).tolist()]
+    once = rehearsal.collective(
+        stream.trace, "bcast" if sends else "reduce", ranks, int(stream.size)
+    )
+    now = stream.fixed + stream.streaming
+    return min(1.0, once * len(others) / (len(ranks) - 1) / now) if now else 1.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from dryrank import wording
 from dryrank.analysis.profile.advice.proposal import Proposal
-from dryrank.analysis.profile.advice.serialization import ripples
+from dryrank.analysis.profile.advice.serialization import ripples, turn_taking
 from dryrank.analysis.profile.evidence import Evidence, heaviest
 from dryrank.analysis.profile.path import Change
 from dryrank.analysis.tracing import steps as kinds
@@ -19,8 +19,9 @@ NOISE = 5e-3  # and one rank's total can stand out by this much
 
 def balanced(evidence: Evidence, sites: Flags) -> tuple[Change, Seconds]:
     """Spread the compute of some sites evenly. Also return each one's excess on the path."""
-    work = evidence.path_work
-    for ripple in ripples(evidence):  # that part is there because ranks take turns
+    found = ripples(evidence)
+    work = evidence.path_work - turn_taking(evidence, found)
+    for ripple in found:  # that part too is there because ranks take turns
         work = np.minimum(work, evidence.path_work - ripple.work)
     excess = (work - evidence.work / _workers(evidence)) * sites
     change = Change(evidence.trace)

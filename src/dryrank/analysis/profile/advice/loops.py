@@ -1,60 +1,118 @@
-"""Reading the source round a call, for what a trace cannot show."""
+"""Reading the source round a call, for what a trace cannot show: where its data comes from."""
 
 import ast
 import linecache
+import re
 from collections.abc import Iterator
 
 from dryrank.engine.result import Place
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-DATA_KEYWORDS = ("buf", "obj", "sendbuf", "sendobj")
+LOOPS = (ast.For, ast.While, *COMPREHENSIONS)
+DATA_KEYWORDS = ("buf", "obj", "sendbuf", "sendobj", "origin")
+NO_WORK = re.compile(r".*(send|recv).*|wait(all)?|flush|append|int|float", re.IGNORECASE)
 
 
-def sends_each_element(place: Place) -> bool:
-    """Whether the call's data is an element that the innermost loop round it picks out.
+class Repetition:
+    """The innermost loop that repeats a line's call, directly or through helper functions."""
 
-    A loop over time steps makes the same calls, but sends the same array each time.
-    """
-    try:
-        tree = ast.parse("".join(linecache.getlines(place.file)))
-    except (SyntaxError, ValueError):
-        return False
-    loops = [
-        node
-        for node in ast.walk(tree)
-        if isinstance(node, (ast.For, ast.While, *COMPREHENSIONS)) and _covers(node, place.line)
-    ]
-    if not loops or isinstance(loop := loops[-1], ast.While):
-        return False
-    header = loop if isinstance(loop, ast.For) else loop.generators[-1]
-    variables = _names(header.target)
-    counts = isinstance(header.iter, ast.Call) and _names(header.iter.func) == {"range"}
+    def __init__(self, place: Place) -> None:
+        try:
+            self.tree = ast.parse("".join(linecache.getlines(place.file)))
+        except (SyntaxError, ValueError):
+            self.tree = ast.Module([], [])
+        self.calls = [node for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
+        self.uses = [
+            use
+            for call in self.calls
+            if isinstance(call.func, ast.Attribute) and _covers(call, place.line)
+            for data in [
+                *call.args[:1],
+                *(w.value for w in call.keywords if w.arg in DATA_KEYWORDS),
+            ]
+            for use in self._loops_round(call, data, helpers=2)
+        ]
+
+    def sends_each_element(self) -> bool:
+        """Whether the data is an element that the loop picks out.
+
+        A loop over time steps makes the same calls, but sends the same array each time.
+        """
+        return any(_picks(loop, data) for loop, _, data in self.uses)
+
+    def only_communicates(self) -> bool:
+        """Whether the loop does nothing else, and so no turn of it needs the one before."""
+        return any(_is_bare(*use) for use in self.uses)
+
+    def _loops_round(
+        self, call: ast.Call, data: ast.expr, helpers: int
+    ) -> Iterator[tuple[ast.AST, ast.Call, ast.expr]]:
+        for node in reversed(list(ast.walk(self.tree))):  # the deepest first
+            if not isinstance(node, (*LOOPS, ast.FunctionDef)) or not _covers(node, call.lineno):
+                continue
+            if isinstance(node, ast.FunctionDef):
+                for caller, argument in self._arguments(node, _names(data)) if helpers else ():
+                    yield from self._loops_round(caller, argument, helpers - 1)
+                return
+            # A loop such as `for neighbour in (left, right)` repeats too little to be the one.
+            if not isinstance(getattr(node, "iter", None), ast.Tuple | ast.List):
+                yield node, call, data
+                return
+
+    def _arguments(
+        self, function: ast.FunctionDef, names: set[str]
+    ) -> Iterator[tuple[ast.Call, ast.expr]]:
+        """What a function's callers pass for those of its parameters that have these names."""
+        parameters = [p.arg for p in function.args.args if p.arg not in ("self", "cls")]
+        for call in self.calls:
+            if _callee(call) == function.name:
+                named = [(word.arg, word.value) for word in call.keywords]
+                given = [*zip(parameters, call.args, strict=False), *named]
+                yield from ((call, value) for name, value in given if name in names)
+
+
+def _picks(loop: ast.AST, data: ast.expr) -> bool:
+    if isinstance(loop, ast.While):
+        advanced = (node.target for node in ast.walk(loop) if isinstance(node, ast.AugAssign))
+        variables, counts = _names(*advanced) & _names(loop.test), True
+    else:
+        header = loop.generators[-1] if isinstance(loop, COMPREHENSIONS) else loop
+        assert isinstance(header, ast.For | ast.comprehension)
+        variables = _names(header.target)
+        counts = isinstance(header.iter, ast.Call) and _callee(header.iter) == "range"
 
     def picks(expression: ast.AST) -> bool:
         indices = [node.slice for node in ast.walk(expression) if isinstance(node, ast.Subscript)]
-        return any(variables & _names(part) for part in (indices if counts else [expression]))
+        return bool(variables & _names(*(indices if counts else [expression])))
 
     elements = set()
     for node in ast.walk(loop):
         if isinstance(node, ast.Assign) and picks(node.value):
-            elements |= {name for target in node.targets for name in _names(target)} - variables
-    return any(picks(data) or elements & _names(data) for data in _data(loop, place.line))
+            elements |= _names(*node.targets) - variables
+    return picks(data) or bool(elements & _names(data))
 
 
-def _data(loop: ast.AST, line: int) -> Iterator[ast.expr]:
-    for node in ast.walk(loop):
-        if (
-            isinstance(node, ast.Call)
-            and isinstance(node.func, ast.Attribute)
-            and _covers(node, line)
-        ):
-            yield from node.args[:1]
-            yield from (word.value for word in node.keywords if word.arg in DATA_KEYWORDS)
+def _is_bare(loop: ast.AST, call: ast.Call, data: ast.expr) -> bool:
+    if not isinstance(loop, ast.For | ast.While) or "IN_PLACE" in ast.dump(data):
+        return False
+    own, sent = set(ast.walk(data)), _names(data) - {"MPI"}
+    for node in (node for statement in loop.body for node in ast.walk(statement)):
+        if node in own or node is call:
+            continue
+        if isinstance(node, ast.Name) and node.id in sent:
+            return False
+        if isinstance(node, ast.Call) and not NO_WORK.fullmatch(_callee(node)):
+            return False
+    return not _callee(call).endswith("_replace")
+
+
+def _callee(call: ast.Call) -> str:
+    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
 
 def _covers(node: ast.stmt | ast.expr, line: int) -> bool:
     return node.lineno <= line <= (node.end_lineno or node.lineno)
 
 
-def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+def _names(*trees: ast.AST) -> set[str]:
+    return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}

@@ -6,29 +6,61 @@ from typing import NamedTuple
 import numpy as np
 
 from dryrank import wording
+from dryrank.analysis.profile.advice import rehearsal
 from dryrank.analysis.profile.advice.proposal import Proposal
-from dryrank.analysis.profile.evidence import Evidence, Stream, heaviest
+from dryrank.analysis.profile.evidence import WORTH_A_LOOK, Evidence, Stream, heaviest
 from dryrank.analysis.profile.path import Change
 from dryrank.analysis.tracing.trace import Integers, Seconds
 
 SHORTEST_CHAIN = 3  # messages; even and odd ranks that take turns make a chain of two
+ALONE = 0.75  # of all ranks' work at a line, the share that is on the path
 
 
 class Ripple(NamedTuple):
     stream: Stream
     chain: Integers  # the messages by which the path goes from rank to rank
     length: int  # of the longest chain within one round
-    depth: float  # how many times longer they take than if all ranks sent at once
     work: Seconds  # by site: compute on the path that the ranks could do at the same time
 
 
 def propose(evidence: Evidence) -> Iterator[Proposal]:
     found = ripples(evidence)
-    if not found:
-        return
+    if found:
+        yield _of_ripples(evidence, found)
+    work = turn_taking(evidence, found)
+    if work.any():
+        change = Change(evidence.trace)
+        change.work[work > 0] = 1 - work.sum() / evidence.path_work[work > 0].sum()
+        ranks = np.flatnonzero(evidence.work_by_rank(work > 0))
+        yield Proposal(
+            "serialization",
+            change,
+            f"{len(ranks):,} ranks take turns to work",
+            heaviest(work),
+            ranks,
+            "While one of them works here, the others wait for it.",
+            "do the work first, outside the lock or the turn, and then combine the results",
+        )
+
+
+def turn_taking(evidence: Evidence, found: list[Ripple]) -> Seconds:
+    """By site: compute that many ranks do, one at a time, for some other reason than a ripple."""
+    work = np.zeros(len(evidence.work))
+    alone = evidence.path_work > np.maximum(ALONE * evidence.work, WORTH_A_LOOK * evidence.time)
+    for site in np.flatnonzero(alone):
+        most = evidence.work_by_rank(np.arange(len(work)) == site).max()
+        if most < evidence.path_work[site] / (SHORTEST_CHAIN - 0.5):
+            work[site] = evidence.path_work[site] - most
+    for ripple in found:
+        work[ripple.work > 0] = 0
+    return work
+
+
+def _of_ripples(evidence: Evidence, found: list[Ripple]) -> Proposal:
     change, messages = Change(evidence.trace), evidence.trace.messages
     for ripple in found:
-        change.fixed[ripple.stream.site] = change.streaming[ripple.stream.site] = 1 / ripple.depth
+        together = ripple.stream.companions
+        change.fixed[together] = change.streaming[together] = _cured_share(ripple, found)
         at = np.flatnonzero(ripple.work)
         change.work[at] = np.minimum(change.work[at], 1 - ripple.work[at] / evidence.path_work[at])
     worst = found[0]
@@ -45,7 +77,19 @@ def propose(evidence: Evidence) -> Iterator[Proposal]:
             why = f"A send of {size} waits for its receive, and that waits for the call before it."
     ranks = np.union1d(messages.source[worst.chain], messages.target[worst.chain])
     what = f"blocking calls ripple along the ranks, {worst.length:,} messages one after another"
-    yield Proposal("serialization", change, what, sites, ranks, why, cure)
+    return Proposal("serialization", change, what, sites, ranks, why, cure)
+
+
+def _cured_share(ripple: Ripple, found: list[Ripple]) -> float:
+    """Messages that go at once share links and memory, so each takes longer than it did alone."""
+    trace, sites = ripple.stream.trace, ripple.stream.companions
+    messages = trace.messages
+    mine = np.flatnonzero(np.isin(messages.site, sites) & (messages.send >= 0))
+    pairs = messages.source[mine].astype(np.int64) * trace.ranks + messages.target[mine]
+    _, first = np.unique(pairs, return_index=True)
+    cured = len(mine) / len(first) * rehearsal.all_at_once(trace, mine[np.sort(first)])
+    now = sum(r.stream.fixed + r.stream.streaming for r in found if r.stream.site in sites)
+    return min(1.0, cured / now) if now else 1.0
 
 
 def ripples(evidence: Evidence) -> list[Ripple]:
@@ -73,7 +117,7 @@ def _ripple(evidence: Evidence, stream: Stream) -> Ripple | None:
     work = evidence.by_site(evidence.works & (ours[slot] | ours[slot + 1])) * between
     if total := work.sum():
         work *= max(0.0, 1 - evidence.work_by_rank(between).max() / total)
-    return Ripple(stream, chain, length, float(depth), work)
+    return Ripple(stream, chain, length, work)
 
 
 def _turns(stream: Stream, messages: Integers) -> Integers:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dryrank import wording
-from dryrank.analysis.profile.advice.loops import sends_each_element
+from dryrank.analysis.profile.advice.loops import Repetition
 from dryrank.analysis.profile.advice.proposal import Proposal
 from dryrank.analysis.profile.evidence import Evidence, Stream
 from dryrank.analysis.profile.path import Change
@@ -13,6 +13,7 @@ from dryrank.analysis.tracing import steps as kinds
 from dryrank.analysis.tracing.trace import Integers
 
 SHORTEST_RUN = 8  # messages that could be one
+SHORTEST_BARE_LOOP = 200  # fewer calls with the same data may stand for time steps
 LOOP_OVERHEAD = 30e-6  # measured compute up to this much a message is the loop's own cost
 MERGEABLE_ACCESSES = ("Put", "Get", "Accumulate", "Rput", "Rget", "Raccumulate")
 
@@ -41,7 +42,10 @@ def _run_length(stream: Stream) -> float:
     if messages.post[stream.critical[0]] < 0 and stream.call not in MERGEABLE_ACCESSES:
         return 1
     # A message that follows a receive may depend on it. Only the source can show that it does not.
-    elementwise = sends_each_element(trace.sites[stream.site].place)
+    loop = Repetition(trace.sites[stream.site].place)
+    elementwise = loop.sends_each_element() or (
+        _calls(stream) >= SHORTEST_BARE_LOOP and loop.only_communicates()
+    )
     if stream.collective and not elementwise:
         return 1
     batches = stream.sources.astype(np.int64) * trace.ranks + stream.targets
@@ -49,6 +53,16 @@ def _run_length(stream: Stream) -> float:
         receipts = messages.receipts[stream.messages]
         batches = batches * (int(receipts.max()) + 1) + receipts
     return len(batches) / (1 + np.count_nonzero(np.diff(np.sort(batches))))
+
+
+def _calls(stream: Stream) -> int:
+    """About how often the busiest rank makes the call."""
+    if not stream.collective:
+        return int(stream.sends.max())
+    steps = stream.trace.steps
+    return (
+        int(np.sum((steps.kind == kinds.BEGIN) & (steps.site == stream.site))) // stream.trace.ranks
+    )
 
 
 def _loop_sites(evidence: Evidence, stream: Stream) -> Integers:
