@@ -25,6 +25,8 @@ LOOKS_AT_MEMORY = 16
 
 def failed(task: Task, operations: Iterable[Operation] = ()) -> None:
     """A test or probe found nothing. `operations` are those that it tested."""
+    if task.network.observer is not None:  # it knows a poll in vain by its taking no time
+        task.network.observer.spent(task, task.clock, task.clock)
     if isinstance(task.owner, PythonProcess):
         task.owner.interpreter.polling.failed(task, operations)
 

@@ -66,7 +66,8 @@ class Stream:
     def companions(self) -> list[int]:
         """The sites whose messages are waited for together with this one's, which comes first."""
         steps = self.trace.steps
-        seen = np.isin(steps.site, self.waiting_sites) & (steps.kind == kinds.RECEIVED)
+        ends = (steps.kind == kinds.RECEIVED) | (steps.kind == kinds.SENT)
+        seen = ends & np.isin(steps.site, self.waiting_sites)
         others = np.unique(self.trace.messages.site[steps.link[seen]]).tolist()
         return list(dict.fromkeys([self.site, *others]))
 
@@ -77,14 +78,15 @@ class Stream:
 
 
 class Evidence:
-    def __init__(self, trace: Trace, graph: Graph, path: Path, totals: Seconds) -> None:
+    def __init__(self, trace: Trace, graph: Graph, path: Path) -> None:
         self.trace = trace
         self.graph = graph
         self.path = path
         self.time = trace.time
         self.unchanged = Change(trace).time(graph)
         self.works = np.isin(path.kind, (kinds.COMPUTE, kinds.MEASURED))  # by step of the path
-        self.work = totals[:, kinds.COMPUTE] + totals[:, kinds.MEASURED]  # by site, of all ranks
+        site, _, seconds = self._work_steps
+        self.work = np.bincount(site, seconds, len(trace.sites)).astype(float)  # of all ranks
         self.path_work = self.by_site(self.works)
         self.origin = np.full(len(path.step), -1)  # by step of the path: its message's site
         self.origin[path.message >= 0] = trace.messages.site[path.message[path.message >= 0]]
@@ -116,6 +118,7 @@ class Evidence:
     def _work_steps(self) -> tuple[Integers, Integers, Seconds]:
         kind = self.trace.steps.kind
         steps = np.flatnonzero((kind == kinds.COMPUTE) | (kind == kinds.MEASURED))
+        steps = steps[np.asarray(self.graph.awaits)[steps] == 0]
         seconds = self.trace.steps.end[steps] - self.trace.start_of(steps)
         return self.trace.steps.site[steps], self.trace.rank_of(steps), seconds
 

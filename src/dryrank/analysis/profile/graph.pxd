@@ -1,6 +1,6 @@
 cimport cython
 
-cdef int BEGIN, COMPUTE, HEARD, JOINED, MEASURED, OVERHEAD, RECEIVED, SENT, WAITING
+cdef int BEGIN, COMPUTE, HEARD, JOINED, MEASURED, MISSED, OVERHEAD, RECEIVED, SENT, STALL, WAITING
 
 
 @cython.final
@@ -10,6 +10,7 @@ cdef class Graph:
     cdef double least_latency, overhead, per_byte, gap, fixed, streaming, rest
     cdef signed char[::1] kind, collective, eager
     cdef int[::1] track, site, previous, link, send, post, origin, parent, depth, jump
+    cdef readonly int[::1] awaits
     cdef long long[::1] size
     cdef double[::1] end, done, latency, arrival, times
 
@@ -24,6 +25,10 @@ cdef class Graph:
         flight=double, sent=double, posted=double, over=double,
     )
     cpdef double retime(self, double[::1] work, double[::1] fixed, double[::1] streaming)
+    @cython.locals(step=int, at=int, first=int, waits=bint)
+    cdef void _find_polling_loops(self, signed char[::1] polls) noexcept
+    @cython.locals(kind=int)
+    cdef bint _is_solitary(self, int step) noexcept
     @cython.locals(step=int, parent=int, near=int, far=int, ready=double, later=bint, even=bint)
     cdef void _grow_tree(self) noexcept
     cdef int _ancestor_at(self, int step, double time) noexcept

@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from dryrank.analysis.profile.source import waits_by_polling
 from dryrank.analysis.tracing.steps import (
     BEGIN,
     COMPUTE,
     HEARD,
     JOINED,
     MEASURED,
+    MISSED,
     OVERHEAD,
     RECEIVED,
     SENT,
+    STALL,
     WAITING,
     column,
 )
@@ -56,6 +59,11 @@ class Graph:
         self.depth = column("i", self.count)
         self.jump = column("i", self.count)
         self.waits = 0
+        self.awaits = column("i", self.count)  # in a loop that polls: the step that ends it
+        polls = np.zeros(self.sites, "b")
+        for site in np.unique(steps.site[steps.kind == MISSED]).tolist():
+            polls[site] = 1 + waits_by_polling(trace.sites[site].place)
+        self._find_polling_loops(_items(polls))
         self._grow_tree()
 
     def totals(self) -> Any:
@@ -89,7 +97,7 @@ class Graph:
             if self.kind[step] == WAITING:
                 middle = (self._end_of(self.previous[step]) + self.end[step]) / 2
                 waits[found] = step
-                culprits[found] = self._ancestor_at(step + 1, middle)
+                culprits[found] = self._ancestor_at(self.awaits[step] or step + 1, middle)
                 found += 1
         return np.asarray(waits)[:found], np.asarray(culprits)[:found]
 
@@ -102,7 +110,7 @@ class Graph:
         for step in range(self.count):
             kind, site, previous = self.kind[step], self.site[step], self.previous[step]
             time = 0.0 if previous < 0 else self.times[previous]
-            duration = self.end[step] - self._end_of(previous)
+            duration = 0.0 if self.awaits[step] else self.end[step] - self._end_of(previous)
             if self._read(step):
                 if kind != JOINED:
                     site = self.origin[self.link[step]]
@@ -123,6 +131,32 @@ class Graph:
             self.times[step] = time
             latest = max(latest, time)
         return latest
+
+    def _find_polling_loops(self, polls: Any) -> None:
+        """Whatever a rank does between polls only fills the time, if it polls until it succeeds.
+
+        `polls` is 1 for a site with polls in vain, and 2 if its source shows such a loop. A doze
+        shows one too.
+        """
+        for step in range(self.count):
+            if not polls[self.site[step]] or self._cause(step) < 0:
+                continue
+            at, first, waits = self.previous[step], -1, polls[self.site[step]] == 2
+            while at >= 0 and self._is_solitary(at):
+                first = at if self.kind[at] == MISSED else first
+                waits = waits or (self.kind[at] == JOINED and polls[self.site[at]] > 0)
+                at = self.previous[at]
+            if waits and first >= 0 and self.done[step] >= self.end[first]:
+                at = self.previous[step]
+                while at >= first:
+                    self.awaits[at] = step
+                    at = self.previous[at]
+
+    def _is_solitary(self, step: int) -> bool:
+        kind: int = self.kind[step]
+        if kind == JOINED:
+            return self._cause(step) < 0
+        return kind in (COMPUTE, MEASURED, OVERHEAD, STALL, MISSED, WAITING)
 
     def _grow_tree(self) -> None:
         """`jump` leads to any ancestor in logarithmic time (Myers, 1983)."""
@@ -157,6 +191,8 @@ class Graph:
 
     def _before_wait(self, step: int) -> int:
         previous: int = self.previous[step]
+        while self.awaits[previous] == step:
+            previous = self.previous[previous]
         return self.previous[previous] if self.kind[previous] == WAITING else previous
 
     def _was_held(self, step: int) -> bool:

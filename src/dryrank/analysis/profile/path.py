@@ -36,7 +36,9 @@ def critical_path(trace: Trace, graph: Graph) -> Path:
     kind, end = steps.kind[step], steps.end[step]
     start = np.concatenate([[0.0], end])[:-1]
     carries = np.isin(kind, (kinds.SEND, kinds.RECEIVED, kinds.SENT, kinds.HEARD))
-    fixed = np.where(kind == kinds.SEND, end - start, fixed)
+    # A flight that went on beside the steps before counts only for what is left of it.
+    streaming = np.minimum(streaming, end - start)
+    fixed = np.where(kind == kinds.SEND, end - start, np.minimum(fixed, end - start - streaming))
     message = np.where(carries, steps.link[step], -1)
     rank, site = trace.rank_of(step), steps.site[step]
     return Path(step, kind, rank, site, start, end, message, fixed, streaming)

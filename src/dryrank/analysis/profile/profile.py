@@ -98,7 +98,7 @@ def profile_of(trace: Trace, result: Result) -> Profile:
     advice: list[Finding] = []
     what_if: dict[str, float] = {}
     if result.outcome == "finished" and trace.complete and trace.time and len(path.step):
-        evidence = Evidence(trace, graph, path, totals)
+        evidence = Evidence(trace, graph, path)
         advice = advise(evidence)
         what_if = _what_ifs(evidence)
     return Profile(

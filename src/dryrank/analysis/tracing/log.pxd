@@ -7,7 +7,7 @@ cdef int BEGIN, SEND, STALL
 
 @cython.final
 cdef class Track:
-    cdef public int number, last, site, receipts, dozed, before_stretch
+    cdef public int number, last, site, receipts, before_stretch
     cdef public double clock, mark
     cdef public bint collective
 

@@ -17,7 +17,6 @@ class Track:
     collective: bool
     receipts: int
     mark: float  # the task's, when its CPU time was last recorded
-    dozed: int  # a step whose cause is not known yet, or -1
     before_stretch: int  # the step before its latest stretch of measured compute
 
 
@@ -60,7 +59,6 @@ class Log:
         track.collective = collective
         track.receipts = 0
         track.mark = -1.0
-        track.dozed = -1
         track.before_stretch = after
         self.rank[self.tracks] = rank
         self.collective[self.tracks] = collective

@@ -8,8 +8,8 @@ from dryrank.engine.observer cimport Observer
 from dryrank.engine.schedule cimport Cursor
 from dryrank.engine.task cimport Task
 
-cdef int COMPUTE, HEARD, JOINED, MEASURED, OVERHEAD, POST, RECEIVED, SEND, SENT, STALL, WAITING
-cdef int DIRECT, TAKE, SMALLEST_ARRAY
+cdef int COMPUTE, HEARD, JOINED, MEASURED, MISSED, OVERHEAD, POST, RECEIVED, SEND
+cdef int SENT, STALL, WAITING, DIRECT, TAKE, SMALLEST_ARRAY
 
 
 cdef class Recorder(Observer):
@@ -52,11 +52,8 @@ cdef class Recorder(Observer):
     cdef list _take_samples(self, Task task)
     @cython.locals(log=Log, done=double, receive=Receive, message=Message, other=Track, kind=int)
     cdef void _saw(self, Track track, Operation operation, double now)
-    @cython.locals(log=Log, number=int, dozed=int, news=double)
+    @cython.locals(log=Log, number=int)
     cdef void _saw_message(self, Track track, int kind, Message message, double done, double now)
-    @cython.locals(waker=int, step=int)
     cdef void _saw_composite(self, Track track, Operation operation, double now)
-    @cython.locals(log=Log, waiting=int)
-    cdef double _idleness(self, int step) noexcept
     @cython.locals(other=Track)
     cdef int _waker(self, Track track, Operation operation, double now) except -2

@@ -14,6 +14,7 @@ from dryrank.analysis.tracing.steps import (
     HEARD,
     JOINED,
     MEASURED,
+    MISSED,
     OVERHEAD,
     POST,
     RECEIVED,
@@ -64,7 +65,7 @@ class Recorder(Observer):
     def spent(self, actor: Actor, start: float, end: float) -> None:
         if not self.log.full:
             track = self._arrive(actor, start)
-            self.log.add(track, OVERHEAD, track.site, end, -1)
+            self.log.add(track, OVERHEAD if end > start else MISSED, track.site, end, -1)
 
     def sending(self, actor: Actor, message: Message) -> None:
         if self.log.full:
@@ -220,12 +221,6 @@ class Recorder(Observer):
         number = message.note
         log.update(number, message)
         log.see(track, kind, now, number, done)
-        # A loop that polls dozes until something happens, and only then learns what it was.
-        dozed, track.dozed = track.dozed, -1
-        if dozed >= 0 and max(log.send[number], log.post[number] * (kind == SENT)) < dozed:
-            news = done if kind != RECEIVED else message.arrival
-            if news >= log.end[dozed]:
-                log.kind[dozed], log.link[dozed] = SENT if kind == SENT else HEARD, number
 
     def _saw_composite(self, track: Track, operation: Operation, now: float) -> None:
         parts = getattr(operation, "parts", None)
@@ -237,19 +232,7 @@ class Recorder(Observer):
         if isinstance(cause, Message):
             self._saw_message(track, HEARD, cause, operation.time, now)
         else:
-            waker = self._waker(track, operation, now)
-            step = self.log.see(track, JOINED, now, waker, operation.time)
-            longest = track.dozed < 0 or self._idleness(step) > self._idleness(track.dozed)
-            if waker < 0 and isinstance(operation, Alarm) and longest:
-                track.dozed = step
-
-    def _idleness(self, step: int) -> float:
-        """How long the track waited just before a step."""
-        log, waiting = self.log, self.log.previous[step]
-        if log.kind[waiting] != WAITING:
-            return 0.0
-        idle: float = log.end[waiting] - log.end[log.previous[waiting]]
-        return idle
+            self.log.see(track, JOINED, now, self._waker(track, operation, now), operation.time)
 
     def _waker(self, track: Track, operation: Operation, now: float) -> int:
         """The step at which another thread of the rank let this one go on, or -1."""

@@ -13,12 +13,13 @@ OVERHEAD = 3  # a call's cost, or combining
 STALL = 4  # the processor was taken by something else, such as an arrival
 SEND = 5  # posting the message in `link`
 POST = 6  # posting a receive
-WAITING = 7  # the other party was not ready; the next step says which
+MISSED = 7  # a test or a probe found nothing
+WAITING = 8  # the other party was not ready; the next step says which
 # The rest each see one operation complete, which it did at `done`.
-RECEIVED = 8  # the message in `link` has been received
-SENT = 9  # it has left
-HEARD = 10  # it has had its effect: a probe has seen it, or a one-sided target has answered
-JOINED = 11  # the step in `link` is over; with -1, something that the trace cannot name
+RECEIVED = 9  # the message in `link` has been received
+SENT = 10  # it has left
+HEARD = 11  # it has had its effect: a probe has seen it, or a one-sided target has answered
+JOINED = 12  # the step in `link` is over; with -1, something that the trace cannot name
 
 
 def column(typecode: str, length: int) -> Any:

@@ -15,8 +15,9 @@ from dryrank.analysis.tracing.trace import Integers, Trace, rows
 
 LEAST_SLOWDOWN = 1.5
 MOST_ROUTES = 20_000  # of the messages that are under way together
-FEW_PARTNERS = 2  # with no more than these, nearly all of a rank's could be on its own node
+FEW_PARTNERS = 6  # with more, a program is not taken for a grid
 OFF_NODE = 0.75
+FAR_FROM_BEST = 4  # times as many bytes leave their node as need to
 CURE = "place ranks that talk to each other side by side (`dryrank map` finds such a placement)"
 
 
@@ -67,15 +68,18 @@ def _jam(evidence: Evidence, stream: Stream) -> Jam | None:
         return None
     crowding, why = _on_links(trace, together, int(ends[0]), int(ends[1]))
     slowdown = min(crowding, stream.streaming / alone)
-    if not stream.collective and (share := _scattered(trace)):
-        platform, neighbours = trace.platform, trace.platform.node_of.count(int(ends[0]))
+    platform, neighbours = trace.platform, trace.platform.node_of.count(int(ends[0]))
+    if neighbours > 1 and not stream.collective:
+        share, least = _off_node(trace, neighbours)
         local = size * max(platform.local_tw, platform.memory_tw * neighbours)
-        if neighbours > 1 and (crowding := stream.streaming / max(local, alone)) > slowdown:
-            slowdown = crowding
-            why = (
-                f"{wording.percent(share)} of the bytes leave their node, "
-                f"whose {neighbours} ranks share one port."
-            )
+        if share >= min(OFF_NODE, FAR_FROM_BEST * least):
+            placed = max(local, alone, stream.streaming * least / share)
+            if stream.streaming / placed > slowdown:
+                slowdown = stream.streaming / placed
+                why = (
+                    f"{wording.percent(share)} of the bytes leave their node, "
+                    f"whose {neighbours} ranks share one port."
+                )
     return Jam(stream, slowdown, why) if slowdown >= LEAST_SLOWDOWN else None
 
 
@@ -101,17 +105,20 @@ def _on_links(trace: Trace, together: Integers, source: int, target: int) -> tup
     return ratio, f"The link {link} has {wording.number(ratio)}× as much to carry as the ports do."
 
 
-def _scattered(trace: Trace) -> float:
-    """The share of the bytes that leave their node, if it is large and need not be; or else 0."""
+def _off_node(trace: Trace, neighbours: int) -> tuple[float, float]:
+    """The share of the bytes that leave their node, and about the least that would have to.
+
+    The least is for a grid with as many partners a rank, of which each node holds a cube.
+    """
     messages, own = trace.messages, trace.deliveries()
     own = own[messages.size[own] >= messages.size[own].max(initial=0) / 10]
     sources, targets, sizes = messages.source[own], messages.target[own], messages.size[own]
     share = sizes[_nodes(trace, sources) != _nodes(trace, targets)].sum() / max(sizes.sum(), 1)
-    if share < OFF_NODE:
-        return 0.0
     pairs = np.unique(sources.astype(np.int64) * trace.ranks + targets)
-    partners = max(np.bincount(ranks).max() for ranks in divmod(pairs, trace.ranks))
-    return float(share) if partners <= FEW_PARTNERS else 0.0
+    partners = max(np.bincount(ranks).max(initial=1) for ranks in divmod(pairs, trace.ranks))
+    return float(share), float(
+        neighbours ** (-1 / -(-partners // 2))
+    ) if partners <= FEW_PARTNERS else 1.0
 
 
 def _nodes(trace: Trace, ranks: Integers) -> Integers:

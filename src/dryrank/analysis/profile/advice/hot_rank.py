@@ -37,9 +37,10 @@ def _proposal(evidence: Evidence, hub: int, streams: list[tuple[Stream, int]]) -
     partners = max(partners for _, partners in streams)
     share = log2(partners + 1) / partners
     sites: list[int] = []
+    directions = {stream.sends[hub] >= stream.receipts[hub] for stream, _ in streams}
     for stream, _ in streams:
         sends = stream.sends[hub] >= stream.receipts[hub]
-        cured = _cured_share(stream, hub, sends)
+        cured = _cured_share(stream, hub, sends, both_ways=len(directions) == 2)
         change.fixed[[stream.site, *stream.receiving_sites]] = change.streaming[stream.site] = cured
         sites += stream.sites if sends else [*stream.receiving_sites, *stream.sites]
     # Work that the hub does for each message would be shared out with them.
@@ -59,11 +60,12 @@ def _proposal(evidence: Evidence, hub: int, streams: list[tuple[Stream, int]]) -
         [hub],
         f"{wording.count(count, 'message')} pass through it. In a tree it would have "
         f"{log2(partners + 1):.0f} partners, unless it needs every rank's data whole.",
-        "use a collective (Bcast, Scatter, Gather, Reduce), or hand out larger pieces of work",
+        "use a collective (Bcast, Reduce, Allreduce), let each rank make or keep its own data, "
+        "or hand out larger pieces of work",
     )
 
 
-def _cured_share(stream: Stream, hub: int, sends: bool) -> float:
+def _cured_share(stream: Stream, hub: int, sends: bool, both_ways: bool) -> float:
     """A broadcast's or a reduction's time, as a share of the stream's on the path."""
     ours, theirs = (stream.sources, stream.targets)[:: 1 if sends else -1]
     others = theirs[(ours == hub) & (theirs != hub)]
@@ -71,5 +73,9 @@ def _cured_share(stream: Stream, hub: int, sends: bool) -> float:
     once = rehearsal.collective(
         stream.trace, "bcast" if sends else "reduce", ranks, int(stream.size)
     )
+    if both_ways:
+        once = min(
+            once, rehearsal.collective(stream.trace, "allreduce", ranks, int(stream.size)) / 2
+        )
     now = stream.fixed + stream.streaming
     return min(1.0, once * len(others) / (len(ranks) - 1) / now) if now else 1.0

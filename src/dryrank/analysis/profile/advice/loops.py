@@ -1,10 +1,10 @@
 """Reading the source round a call, for what a trace cannot show: where its data comes from."""
 
 import ast
-import linecache
 import re
 from collections.abc import Iterator
 
+from dryrank.analysis.profile.source import callee, covers, names, parse
 from dryrank.engine.result import Place
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -17,15 +17,12 @@ class Repetition:
     """The innermost loop that repeats a line's call, directly or through helper functions."""
 
     def __init__(self, place: Place) -> None:
-        try:
-            self.tree = ast.parse("".join(linecache.getlines(place.file)))
-        except (SyntaxError, ValueError):
-            self.tree = ast.Module([], [])
+        self.tree = parse(place.file)
         self.calls = [node for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
         self.uses = [
             use
             for call in self.calls
-            if isinstance(call.func, ast.Attribute) and _covers(call, place.line)
+            if isinstance(call.func, ast.Attribute) and covers(call, place.line)
             for data in [
                 *call.args[:1],
                 *(w.value for w in call.keywords if w.arg in DATA_KEYWORDS),
@@ -48,71 +45,57 @@ class Repetition:
         self, call: ast.Call, data: ast.expr, helpers: int
     ) -> Iterator[tuple[ast.AST, ast.Call, ast.expr]]:
         for node in reversed(list(ast.walk(self.tree))):  # the deepest first
-            if not isinstance(node, (*LOOPS, ast.FunctionDef)) or not _covers(node, call.lineno):
+            if not isinstance(node, (*LOOPS, ast.FunctionDef)) or not covers(node, call.lineno):
                 continue
             if isinstance(node, ast.FunctionDef):
-                for caller, argument in self._arguments(node, _names(data)) if helpers else ():
+                for caller, argument in self._arguments(node, names(data)) if helpers else ():
                     yield from self._loops_round(caller, argument, helpers - 1)
-                return
-            # A loop such as `for neighbour in (left, right)` repeats too little to be the one.
-            if not isinstance(getattr(node, "iter", None), ast.Tuple | ast.List):
+            else:
                 yield node, call, data
-                return
+            return
 
     def _arguments(
-        self, function: ast.FunctionDef, names: set[str]
+        self, function: ast.FunctionDef, wanted: set[str]
     ) -> Iterator[tuple[ast.Call, ast.expr]]:
         """What a function's callers pass for those of its parameters that have these names."""
         parameters = [p.arg for p in function.args.args if p.arg not in ("self", "cls")]
         for call in self.calls:
-            if _callee(call) == function.name:
+            if callee(call) == function.name:
                 named = [(word.arg, word.value) for word in call.keywords]
                 given = [*zip(parameters, call.args, strict=False), *named]
-                yield from ((call, value) for name, value in given if name in names)
+                yield from ((call, value) for name, value in given if name in wanted)
 
 
 def _picks(loop: ast.AST, data: ast.expr) -> bool:
     if isinstance(loop, ast.While):
         advanced = (node.target for node in ast.walk(loop) if isinstance(node, ast.AugAssign))
-        variables, counts = _names(*advanced) & _names(loop.test), True
+        variables, counts = names(*advanced) & names(loop.test), True
     else:
         header = loop.generators[-1] if isinstance(loop, COMPREHENSIONS) else loop
         assert isinstance(header, ast.For | ast.comprehension)
-        variables = _names(header.target)
-        counts = isinstance(header.iter, ast.Call) and _callee(header.iter) == "range"
+        variables = names(header.target)
+        counts = isinstance(header.iter, ast.Call) and callee(header.iter) == "range"
 
     def picks(expression: ast.AST) -> bool:
         indices = [node.slice for node in ast.walk(expression) if isinstance(node, ast.Subscript)]
-        return bool(variables & _names(*(indices if counts else [expression])))
+        return bool(variables & names(*(indices if counts else [expression])))
 
     elements = set()
     for node in ast.walk(loop):
         if isinstance(node, ast.Assign) and picks(node.value):
-            elements |= _names(*node.targets) - variables
-    return picks(data) or bool(elements & _names(data))
+            elements |= names(*node.targets) - variables
+    return picks(data) or bool(elements & names(data))
 
 
 def _is_bare(loop: ast.AST, call: ast.Call, data: ast.expr) -> bool:
     if not isinstance(loop, ast.For | ast.While) or "IN_PLACE" in ast.dump(data):
         return False
-    own, sent = set(ast.walk(data)), _names(data) - {"MPI"}
+    own, sent = set(ast.walk(data)), names(data) - {"MPI"}
     for node in (node for statement in loop.body for node in ast.walk(statement)):
         if node in own or node is call:
             continue
         if isinstance(node, ast.Name) and node.id in sent:
             return False
-        if isinstance(node, ast.Call) and not NO_WORK.fullmatch(_callee(node)):
+        if isinstance(node, ast.Call) and not NO_WORK.fullmatch(callee(node)):
             return False
-    return not _callee(call).endswith("_replace")
-
-
-def _callee(call: ast.Call) -> str:
-    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
-
-
-def _covers(node: ast.stmt | ast.expr, line: int) -> bool:
-    return node.lineno <= line <= (node.end_lineno or node.lineno)
-
-
-def _names(*trees: ast.AST) -> set[str]:
-    return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    return not callee(call).endswith("_replace")

@@ -47,7 +47,9 @@ def collective(trace: Trace, operation: str, ranks: Sequence[int], size: int) ->
     """The time of a broadcast or a reduction, whose root is the first of the ranks."""
     bench = Bench(operation, _among(trace.platform, ranks))
     name = bench.choice(size)
-    return bench.time(name if bench.effort(name, size) < MOST_MESSAGES else "binomial", size).time
+    if bench.effort(name, size) > MOST_MESSAGES:
+        name = "recursive-doubling" if operation == "allreduce" else "binomial"
+    return bench.time(name, size).time
 
 
 def _among(platform: Platform, ranks: Sequence[int]) -> Platform:

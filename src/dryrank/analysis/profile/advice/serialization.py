@@ -106,7 +106,7 @@ def _ripple(evidence: Evidence, stream: Stream) -> Ripple | None:
     depth = len(moved) / max(stream.sends.max(), stream.receipts.max())
     if ranks < SHORTEST_CHAIN or depth <= 1 or not len(chain):
         return None
-    length = int(np.bincount(_turns(stream, chain)).max())
+    length = max(int(np.bincount(_turns(stream, chain)).max()), int(depth))
     if length < min(ranks - 1, SHORTEST_CHAIN + ranks % 2):
         return None
     # Work belongs to the ripple if it lies between two of its messages on the path.

@@ -46,6 +46,8 @@ def _run_length(stream: Stream) -> float:
     elementwise = loop.sends_each_element() or (
         _calls(stream) >= SHORTEST_BARE_LOOP and loop.only_communicates()
     )
+    if not stream.collective and _changes_partner(stream):  # so the loop is one over ranks
+        elementwise = False
     if stream.collective and not elementwise:
         return 1
     batches = stream.sources.astype(np.int64) * trace.ranks + stream.targets
@@ -53,6 +55,11 @@ def _run_length(stream: Stream) -> float:
         receipts = messages.receipts[stream.messages]
         batches = batches * (int(receipts.max()) + 1) + receipts
     return len(batches) / (1 + np.count_nonzero(np.diff(np.sort(batches))))
+
+
+def _changes_partner(stream: Stream) -> bool:
+    targets = stream.targets[stream.sources == stream.sends.argmax()]
+    return bool(np.count_nonzero(np.diff(targets)) > len(targets) / 2)
 
 
 def _calls(stream: Stream) -> int:

@@ -1,0 +1,54 @@
+"""The program's syntax, for what a trace cannot show."""
+
+import ast
+import linecache
+import re
+
+from dryrank.engine.result import Place
+
+POLL = re.compile(r"test(all|any|some)?|i(m)?probe|get_status.*|parrived", re.IGNORECASE)
+
+
+def parse(file: str) -> ast.Module:
+    """Empty if the file cannot be read."""
+    try:
+        return ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
+def callee(call: ast.Call) -> str:
+    return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
+
+
+def covers(node: ast.stmt | ast.expr, line: int) -> bool:
+    return node.lineno <= line <= (node.end_lineno or node.lineno)
+
+
+def names(*trees: ast.AST) -> set[str]:
+    return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def waits_by_polling(place: Place) -> bool:
+    """Whether a loop turns until the poll here succeeds, and not just polls as it works."""
+    around = [
+        node
+        for node in ast.walk(parse(place.file))
+        if isinstance(node, ast.stmt | ast.expr) and covers(node, place.line)
+    ]
+    polls = [node for node in around if isinstance(node, ast.Call) and POLL.fullmatch(callee(node))]
+    if not polls:
+        return bool(around)  # the loop is a library's
+    loops = [node for node in around if isinstance(node, ast.While | ast.For)]
+    if not loops or not isinstance(loop := loops[-1], ast.While):
+        return False
+    answers = names(*(t for node in around if isinstance(node, ast.Assign) for t in node.targets))
+
+    def decides(test: ast.expr) -> bool:
+        return polls[0] in ast.walk(test) or bool(answers & names(test))
+
+    return decides(loop.test) or any(
+        node.orelse or isinstance(node.body[-1], ast.Break | ast.Return | ast.Continue)
+        for node in ast.walk(loop)
+        if isinstance(node, ast.If) and decides(node.test)
+    )
