@@ -77,4 +77,4 @@ def _arrows(trace: Trace) -> Iterator[str]:
 
 def _nanoseconds(seconds: np.ndarray) -> np.ndarray:
     """Perfetto's own unit: rounding both ends to it keeps neighbouring slices from overlapping."""
-    return np.rint(seconds * 1e9, dtype=float)
+    return (seconds * 1e9).round()

@@ -35,6 +35,7 @@ cdef class Graph:
     cdef double _end_of(self, int step) noexcept
     @cython.locals(previous=int)
     cdef int _before_wait(self, int step) noexcept
+    @cython.locals(previous=int)
     cdef bint _was_held(self, int step) noexcept
     @cython.locals(link=int)
     cdef int _cause(self, int step) noexcept

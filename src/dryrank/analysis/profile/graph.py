@@ -196,7 +196,8 @@ class Graph:
         return self.previous[previous] if self.kind[previous] == WAITING else previous
 
     def _was_held(self, step: int) -> bool:
-        return self.previous[step] >= 0 and self.end[step] > self._end_of(self._before_wait(step))
+        previous: int = self.previous[step]
+        return previous >= 0 and self._end_of(step) > self._end_of(self._before_wait(step))
 
     def _cause(self, step: int) -> int:
         link: int = self.link[step]

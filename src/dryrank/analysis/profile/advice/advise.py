@@ -24,7 +24,8 @@ def advise(evidence: Evidence) -> list[Finding]:
         for proposal in kind.propose(evidence):
             if finding := _judge(evidence, proposal):
                 findings.append(finding)
-                explained |= proposal.change.work < 1
+                cured = set(evidence.places(np.flatnonzero(proposal.change.work < 1)))
+                explained |= [site.place in cured for site in evidence.trace.sites]
     # Work that another cure would remove is not also there to be spread.
     for proposal in imbalance.propose(evidence, explained):
         if finding := _judge(evidence, proposal):

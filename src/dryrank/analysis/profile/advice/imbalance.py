@@ -15,6 +15,8 @@ from dryrank.analysis.tracing.trace import Flags, Seconds
 IDLE = 0.05  # of the mean rank's compute
 JITTER = 1e-3  # a measured stretch can be this long for a cold cache alone
 NOISE = 5e-3  # and one rank's total can stand out by this much
+FIRST_TOUCH = 20e-3  # or by this much in a stretch or two, when it is the first to use its memory
+DRIFT = 0.3  # or by this share, when the host's cores are shared
 
 
 def balanced(evidence: Evidence, sites: Flags) -> tuple[Change, Seconds]:
@@ -57,8 +59,11 @@ def propose(evidence: Evidence, explained: Flags) -> Iterator[Proposal]:
         what = "the work is uneven, and falls on different ranks at different times"
         why = "The totals are alike, but each step waits for whichever rank has most to do in it."
         cure = "balance each step, or synchronise less often"
+    # The sampler cuts a stretch into several steps.
+    stretches = np.count_nonzero(np.diff(np.cumsum(~evidence.works)[on_path])) + 1
+    noise = max(NOISE if stretches > 2 else FIRST_TOUCH, DRIFT * path.seconds[measured].sum())
     yield Proposal(
-        "imbalance", change, what, heaviest(excess), ranks, why, cure, NOISE * is_measured
+        "imbalance", change, what, heaviest(excess), ranks, why, cure, noise * is_measured
     )
 
 
