@@ -52,7 +52,12 @@ def _run_test(item: pytest.Function) -> None:
                 result = execute(program, count, **options)  # type: ignore[arg-type]
             _judge(result, program.errors)
     except InputError as error:
-        raise pytest.fail.Exception(f"dryrank: {error}", pytrace=False) from None
+        _fail(f"dryrank: {error}")
+
+
+def _fail(message: str) -> NoReturn:
+    # This frame is not hidden, or pytest would add a note that all are.
+    raise pytest.fail.Exception(message, pytrace=False) from None
 
 
 @contextmanager
@@ -77,7 +82,7 @@ def _judge(result: Run | Check, errors: list[tuple[int, BaseException]]) -> None
     if failures and (isinstance(result, Run) or result.executions == 1):
         raise _with_ranks(failures, result)
     if result.exit_status:
-        raise pytest.fail.Exception(str(result), pytrace=False)
+        _fail(str(result))
     for finding in result.findings:
         if finding.severity == "warning":
             place = finding.places[0] if finding.places else (__file__, 0)

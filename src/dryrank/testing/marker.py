@@ -9,7 +9,8 @@ from dryrank.errors import InputError, unknown
 
 USAGE = "dryrank(ranks, machine='cluster', compute=..., seed=0, check=False)"
 COUNT = "dryrank_ranks"  # the parameter that tells a test's cases apart
-_OPTIONS = ("machine", "compute", "seed", "check")
+_OF_CHECK = ("executions", "schedule")
+_OPTIONS = ("machine", "compute", "seed", "check", *_OF_CHECK)
 
 
 def counts_of(marker: pytest.Mark) -> list[int]:
@@ -23,6 +24,9 @@ def counts_of(marker: pytest.Mark) -> list[int]:
 def options_of(marker: pytest.Mark) -> dict[str, Any]:
     for name in marker.kwargs.keys() - {"ranks", *_OPTIONS}:
         raise unknown("option of the dryrank marker", name, ["ranks", *_OPTIONS])
+    for name in marker.kwargs.keys() & _OF_CHECK:
+        if not marker.kwargs.get("check"):
+            raise InputError(f"the marker's {name} needs check=True")
     return {name: value for name, value in marker.kwargs.items() if name != "ranks"}
 
 
