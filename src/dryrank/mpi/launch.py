@@ -12,6 +12,7 @@ from dryrank.machine.platform import Platform
 from dryrank.mpi.jobs import Application, start_job
 from dryrank.mpi.module import mpi_module
 from dryrank.mpi.observer import MPIObserver
+from dryrank.mpi.onesided.spinning import Spinning
 from dryrank.mpi.state import Universe
 from dryrank.runtime.compiler import Transform
 from dryrank.runtime.interpreter import POLL_LIMIT, Interpreter
@@ -62,8 +63,7 @@ def launch(
         try:
             start_job(universe, [Application(*program) for program in programs], 0.0)
             engine.run()
-            # Those who wait in Finalize for a rank that is stuck are no part of its deadlock.
-            while not engine.queue.halted and any(job.release() for job in universe.jobs):
+            while not engine.queue.halted and _let_more_go_on(universe):
                 engine.run()
         except KeyboardInterrupt as interruption:
             universe.interrupted = interruption
@@ -73,6 +73,14 @@ def launch(
     if universe.interrupted:
         raise Interrupted(result)
     return result
+
+
+def _let_more_go_on(universe: Universe) -> bool:
+    spinning = universe.owned(Spinning)
+    if spinning is not None and spinning.wake_if_changed():
+        return True
+    # Those who wait in Finalize for a rank that is stuck are no part of its deadlock.
+    return any(job.release() for job in universe.jobs)
 
 
 def _result(universe: Universe) -> Result:

@@ -56,6 +56,10 @@ class Universe:
         instance: T = self._owned[kind]
         return instance
 
+    def owned(self, kind: type[T]) -> T | None:
+        """Like `own`, but None if it has not been made."""
+        return self._owned.get(kind)
+
 
 class Job:
     """The processes that share a COMM_WORLD."""

@@ -79,6 +79,7 @@ class Record:
         self.polls = Streak()
         self.readings = Streak()
         self.last_poll = self.last_reading = -1.0
+        self.last_end = -1.0  # of an operation that it has tested too early
         self.same_readings = 0
         self.watches_clock = False  # it has read the clock since its last poll
         self.sleep_until: float | None = None
@@ -111,6 +112,7 @@ class Polling:
         turn = streak.idle_turn(self.loops, task.clock)
         # Operations whose end is known already will not wake a dozing task.
         ends = [op.time for op in operations if op.done and op.time > task.clock]
+        record.last_end = max([record.last_end, *ends])
         timed, record.watches_clock = record.watches_clock, False
         if turn is None or timed or turn.polls != 1 or turn.sleeps > 1 or threads.others(task):
             self.retry(task, min(ends, default=None))
@@ -155,6 +157,11 @@ class Polling:
         if streak.calls > FREE_READINGS:  # it may be waiting for another rank's file, too
             task.sync()
         record.last_reading, record.watches_clock = task.clock, True
+
+    def expects_something(self, task: Task, since: float) -> bool:
+        """Whether time alone may end a task's loop: it has a timeout, or a request will end."""
+        record = self._record(task)
+        return max(record.last_reading, record.last_end) >= since
 
     def _gives_up(self, task: Task, record: Record, until: float | None) -> bool:
         """After very many polls with no message anywhere, take a loop for a wait."""

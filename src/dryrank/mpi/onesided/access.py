@@ -57,9 +57,11 @@ class Access(Errand):
 
     def start(self, task: Task) -> Operation:
         """Return what completes when the origin's buffers are its own again."""
-        if self.result is not None and (self.op is not None or self.compare is not None):
-            prize = (self.port.window, self.rank, self.target.offset)
-            task.engine.chooser.before_contest(task, prize, self.origin is not None)
+        if self.result is not None:
+            place = (self.port.window, self.rank, self.target.offset)
+            self.lane.spinning.turn(task, self.lane.target.rank, place, self.target)
+            if self.op is not None or self.compare is not None:
+                task.engine.chooser.before_contest(task, place, self.origin is not None)
         self.lane.unfinished.add()
         self.lane.busy.add()
         fetches = self.result is not None
@@ -81,7 +83,9 @@ class Access(Errand):
                 data = fold(self.op, self._found[: len(data)], data, self.target.datatype)
             self.target.write(data)
             self.changed = True
-            self.lane.target.nudge(now)
+            if self.target.folded or data != self._found:
+                self.lane.spinning.changes += 1
+                self.lane.target.nudge(now)
         self._given = b""
         if self._observer is not None:
             self._observer.access_performed(self)

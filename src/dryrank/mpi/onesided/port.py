@@ -172,10 +172,15 @@ class Port:
         self._leave_fence(name)
         if self.rank in ranks:
             self.share_memory()
-        task = running()
+        task, lane = running(), self.lane(ranks[0])
+        # Plain loads may follow, if this rank can see the memory.
+        visible = ranks[0] == self.rank or self.window.flavor == c.WIN_FLAVOR_SHARED
+        memory = self.window.exposures[ranks[0]].memory if visible else NO_MEMORY
+        lane.spinning.turn(task, lane.target.rank, (self.window, ranks[0]), memory)
+        lane.spinning.locks[self.process] += 1
         task.engine.chooser.before_contest(task, (self.window.locks, ranks[0]), exclusive)
         with self._observed(Synchronisation(name, ranks, assertion, exclusive)):
-            claim = Claim(self.lane(ranks[0]), self.window.locks, target, exclusive)
+            claim = Claim(lane, self.window.locks, target, exclusive)
             self.locked[target] = claim
             if not assertion & c.MODE_NOCHECK:
                 claim.send(task)
@@ -196,6 +201,7 @@ class Port:
                 task.wait(release)
             claim.lane.unfinished.wait(task)
             del self.locked[target]
+            claim.lane.spinning.locks[self.process] -= 1
         self._poll(task)
 
     def flush(self, target: int, locally: bool) -> None:

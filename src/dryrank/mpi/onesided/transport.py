@@ -8,6 +8,8 @@ from dryrank.engine.events import Event
 from dryrank.engine.messages import DIRECT, Message
 from dryrank.engine.network import Network
 from dryrank.engine.task import Task
+from dryrank.mpi.onesided.spinning import Spinning
+from dryrank.mpi.state import universe
 
 
 class Settlement(Operation):
@@ -62,6 +64,7 @@ class Lane:
     ) -> None:
         self.network = network
         self.context = context
+        self.spinning = universe().own(Spinning)
         self.origin = unfinished.owner
         self.target = target
         self.errands: deque[Errand] = deque()  # sent, and not yet served
@@ -108,6 +111,7 @@ class Errand(Operation):
     def send(self, task: Task) -> None:
         self.begun = task.clock
         self.lane.errands.append(self)
+        self.lane.spinning.packets += 1
         task.send(self.request)
 
     def serve(self, now: float) -> None:
@@ -120,6 +124,7 @@ class Errand(Operation):
 
     def answer(self, now: float, size: int) -> None:
         self.reply = Packet(self.lane, size, self.answered, back=True)
+        self.lane.spinning.packets += 1
         self.lane.network.reply(self.reply, now)
 
     def answered(self) -> None:
