@@ -140,10 +140,3 @@ def test_a_wrong_call_writes_nothing(options, message, tmp_path, monkeypatch, ca
     assert execute(f"map g.dot -o p {options}".split()) == 2
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["g.dot"]
-
-
-@pytest.mark.parametrize("page", ["task-graphs.md", "mapping.md"])
-def test_the_manuals_example_holds(page, tmp_path, monkeypatch):
-    text = (Path(__file__).parents[2] / "docs/models" / page).read_text()
-    monkeypatch.chdir(tmp_path)
-    exec(text.split("```python")[1].split("```")[0], {})

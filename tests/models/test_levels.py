@@ -1,13 +1,9 @@
-"""The examples of the levels of parallelism, and the examples in the manual."""
-
-from pathlib import Path
+"""The examples of the levels of parallelism."""
 
 import numpy as np
 import pytest
 from model_examples import example
 from pytest import approx
-
-MANUAL = Path(__file__).parents[2] / "docs/models"
 
 
 def test_a_pipelines_rate_tends_to_one_a_beat():

@@ -56,7 +56,8 @@ class GraphRun(ModelRun, GraphAnalysis):
     def _ran(self) -> Schedule:
         return Schedule(self.scheduler, self.schedule, self.lower_bound, self)
 
-    def _figures(self) -> dict[str, Any]:
+    @property
+    def figures(self) -> dict[str, Any]:
         fields = GraphAnalysis._fields(self) | schedule_fields(self._ran())
         if self.profile is not None:  # apart, since the graph has a critical path of its own
             from dryrank.formats.profile_json import profile_fields
@@ -65,7 +66,7 @@ class GraphRun(ModelRun, GraphAnalysis):
         return fields
 
     def _fields(self) -> dict[str, object]:
-        return run_fields(self) | self._figures()
+        return run_fields(self) | self.figures
 
     def _document(self) -> Document:
         ran, machine = self._ran(), self._machine_summary

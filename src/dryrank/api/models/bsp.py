@@ -31,7 +31,8 @@ class BSPRun(ModelRun):
     def cost(self) -> float:
         return fsum(step.cost for step in self.supersteps)
 
-    def _figures(self) -> dict[str, Any]:
+    @property
+    def figures(self) -> dict[str, Any]:
         return {"g": self.g, "l": self.l, "supersteps": [s._asdict() for s in self.supersteps]}
 
     def _document(self) -> Document:

@@ -36,10 +36,7 @@ class StudyRun(ModelRun):
 
     @property
     def figures(self) -> dict[str, Any]:
-        return self._study.figures
-
-    def _figures(self) -> dict[str, Any]:
-        return self.figures | {"in_seconds": self._study.in_seconds}
+        return self._study.figures | {"in_seconds": self._study.in_seconds}
 
     def _document(self) -> Document:
         return self._with_profile(study_document(self._title, self._study), self._study.in_seconds)

@@ -28,7 +28,8 @@ class DataflowRun(ModelRun):
     def firings(self) -> int:
         return sum(self.parallelism)
 
-    def _figures(self) -> dict[str, Any]:
+    @property
+    def figures(self) -> dict[str, Any]:
         return {"firings": self.firings, "parallelism": self.parallelism}
 
     def _document(self) -> doc.Document:

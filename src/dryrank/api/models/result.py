@@ -24,11 +24,13 @@ class ModelRun(Run):
     def __post_init__(self) -> None:
         self.exit_status = exit_status(self)
 
+    @property
     @abstractmethod
-    def _figures(self) -> dict[str, Any]: ...
+    def figures(self) -> dict[str, Any]:
+        """The model's own keys of the JSON."""
 
     def _fields(self) -> dict[str, object]:
-        return super()._fields() | self._figures()
+        return super()._fields() | self.figures
 
     def _led_by(self, verdict: str, blocks: Sequence[Block]) -> Document:
         """A program's summary, after the model's own part unless the run failed."""

@@ -11,7 +11,7 @@ from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
 from dryrank.models.arrays import builtin
 from dryrank.models.arrays.cells import Design, Frame
-from dryrank.models.arrays.clock import Execution
+from dryrank.models.arrays.clock import MOST_PICTURED_CELLS, Execution
 from dryrank.models.arrays.wiring import Grid, grid_named
 from dryrank.models.parameters import seconds, whole
 from dryrank.models.workers import Team
@@ -40,7 +40,8 @@ class SystolicRun(ModelRun):
     def utilisation(self) -> float:
         return sum(self.activity) / (self._grid.cells * self.beats) if self.beats else 0.0
 
-    def _figures(self) -> dict[str, Any]:
+    @property
+    def figures(self) -> dict[str, Any]:
         counts = {"cells": self._grid.cells, "beats": self.beats, "activity": self.activity}
         return {**counts, "utilisation": self.utilisation, **self._operands, "value": self.value}
 
@@ -51,7 +52,11 @@ class SystolicRun(ModelRun):
         facts = [(name, parts.glimpse(value)) for name, value in shown.items()]
         pictures: list[doc.Block] = [parts.profile("Cells at work", self.activity, "beat")]
         if self._frames:
-            pictures.insert(0, doc.Figure(beats_picture(self._grid, self._frames), "Beat by beat"))
+            some = f", the first {len(self._frames)}" if len(self._frames) < self.beats else ""
+            picture = beats_picture(self._grid, self._frames)
+            pictures.insert(0, doc.Figure(picture, f"Beat by beat{some}"))
+        elif self.beats:
+            pictures.append(doc.Text(f"Up to {MOST_PICTURED_CELLS} cells are drawn beat by beat."))
         blocks = doc.Facts([*facts, ("time", wording.duration(self.time))]), doc.PageOnly(pictures)
         if self.ranks == 1:
             return self._with_profile(doc.Document(self._title, verdict, blocks), in_seconds=True)
