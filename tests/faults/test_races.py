@@ -146,10 +146,11 @@ def test_intervals_find_exactly_what_overlaps():
         item = Item()
         expected = {other for other in held if bytes_of(other.footprint) & bytes_of(item.footprint)}
         assert set(intervals.overlapping(item.footprint)) == expected
-        intervals.add(item)
+        intervals.add(item, item.footprint)
         held.append(item)
         if len(held) > 12:
-            intervals.remove(held.pop(draw.randrange(12)))
+            gone = held.pop(draw.randrange(12))
+            intervals.remove(gone, gone.footprint)
 
 
 UNCHANGED = """

@@ -1,13 +1,13 @@
 """The observer that hears of every access to memory, MPI's and the program's own."""
 
-from collections import defaultdict
 from typing import Self
 
 from dryrank.engine.actors import Actor, Operation, Process
-from dryrank.engine.messages import Message, Receive
+from dryrank.engine.messages import Envelope, Message, Receive
 from dryrank.engine.result import Finding
 from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector
+from dryrank.faults.origins import origin_of
 from dryrank.faults.races.accesses import Use
 from dryrank.faults.races.epochs import Epochs
 from dryrank.faults.races.footprint import Footprint
@@ -29,12 +29,20 @@ _NON_BLOCKING = ("I", "i", "Start", "Pready")  # how the names of such calls beg
 _CHOOSING = frozenset(("Waitany", "waitany", "Waitsome", "waitsome"))
 
 
+class _PendingByProcess(dict[Process, Pending]):
+    def __init__(self, reports: Reports) -> None:
+        self._reports = reports
+
+    def __missing__(self, process: Process) -> Pending:
+        return self.setdefault(process, Pending(process.rank, self._reports))
+
+
 class RaceDetector(Inspector):
     """Watches one execution, inside a `with` block, of code that has been through `instrument`."""
 
     def __init__(self) -> None:
         self._reports = Reports()
-        self._pending: dict[Process, Pending] = defaultdict(lambda: Pending(self._reports))
+        self._pending = _PendingByProcess(self._reports)
         self._loans: dict[object, list[Loan]] = {}  # by operation, call or partition
         self._abandoned: dict[Process, list[Loan]] = {}  # those of freed requests
         self._epochs = Epochs(self._reports)
@@ -122,39 +130,38 @@ class RaceDetector(Inspector):
     def collective_left(self, task: Task, call: Call) -> None:
         if self._windows:
             self._ordering.left(task, call)
-        self._end(task, self._loans.pop(call, []))
+        if call in self._loans:
+            self._end(task, self._loans.pop(call))
         self._hear_from_others(task)
 
-    def _post(self, task: Actor, operation: Operation, buffer: Buffer | None, writes: bool) -> None:
-        if buffer is not None and isinstance(task, Task):
-            lasts = (task.doing or "").startswith(_NON_BLOCKING)
-            if lasts or self.watches(task):
-                loans = self._borrow(task, [(buffer, writes)], BUFFER_RACE)
-                self._begin(task, operation, loans, lasts)
+    def _post(self, task: Actor, envelope: Envelope, buffer: Buffer | None, writes: bool) -> None:
+        if buffer is not None and buffer.nbytes and isinstance(task, Task):
+            pending, call = self._pending[task.owner], task.doing or ""
+            lasts = call.startswith(_NON_BLOCKING)
+            if lasts or pending.count or self._windows:
+                loan = pending.borrow(buffer, origin_of(envelope).place, call, writes, BUFFER_RACE)
+                self._begin(task, envelope, [loan], lasts)
 
     def _borrow(self, task: Task, buffers: list[tuple[Buffer, bool]], kind: str) -> list[Loan]:
-        """Check a call's buffers against those that are lent already."""
-        pending, place, loans = self._pending[task.owner], user_line(), []
-        for buffer, writes in buffers:
-            if buffer.nbytes:
-                loan = Loan(buffer, Use(task.owner.rank, place, task.doing or "", writes), kind)
-                if other := pending.obstacle(loan.footprint, writes):
-                    self._reports.on_buffer(other.kind, other.use, loan.use)
-                loans.append(loan)
-        return loans
+        pending, place, call = self._pending[task.owner], user_line(), task.doing or ""
+        return [
+            pending.borrow(buffer, place, call, writes, kind)
+            for buffer, writes in buffers
+            if buffer.nbytes
+        ]
 
     def _begin(self, task: Task, key: object, loans: list[Loan], lasts: bool) -> None:
         self._loans[key] = loans
         for loan in loans:
             if lasts:
                 self._pending[task.owner].lend(loan)
-            if self._windows and not loan.use.writes:
+            if self._windows and not loan.writes:
                 self._epochs.memory.access(self._ordering.strand(task), loan.footprint, loan.use)
 
     def _end(self, task: Task, loans: list[Loan]) -> None:
         for loan in loans:
             # A write comes after the send that it takes its data from, so it is counted now.
-            if self._windows and (loan.use.writes or loan.held):
+            if self._windows and (loan.writes or loan.held):
                 self._epochs.memory.access(self._ordering.strand(task), loan.footprint, loan.use)
             self._pending[task.owner].take_back(loan)
 

@@ -19,12 +19,10 @@ _BASIC_INDICES = (int, np.integer, slice, type(None), type(...))
 class Footprint:
     """The bytes from `start` to `stop`: all of them, unless a subclass says which."""
 
-    __slots__ = ("start", "stop")
-    dense = True
-
     def __init__(self, start: int, stop: int) -> None:
         self.start = start
         self.stop = stop
+        self.dense = True
 
     def runs(self) -> Runs:
         return np.array([self.start]), np.array([self.stop])
@@ -34,18 +32,19 @@ class Footprint:
             return False
         if self.dense and other.dense:
             return True
-        few, (starts, stops) = sorted((self.runs(), other.runs()), key=lambda runs: len(runs[0]))
+        few, many = self.runs(), other.runs()
+        if len(few[0]) > len(many[0]):
+            few, many = many, few
+        starts, stops = many
         return bool((stops.searchsorted(few[0], "right") < starts.searchsorted(few[1])).any())
 
 
 class Scattered(Footprint):
     """Bytes with gaps. They are listed only if something comes between the two ends."""
 
-    __slots__ = ("_runs", "_source")
-    dense = False
-
     def __init__(self, start: int, stop: int, source: "Buffer | NDArray[Any] | Runs") -> None:
-        super().__init__(start, stop)
+        Footprint.__init__(self, start, stop)
+        self.dense = False
         self._source = source
         self._runs: Runs | None = None
 
@@ -63,8 +62,8 @@ class Scattered(Footprint):
 def of_buffer(buffer: Buffer) -> Footprint:
     """For a buffer that is not empty."""
     given = buffer.obj
-    if type(given) is np.ndarray and given.nbytes == buffer.nbytes == len(buffer.memory):
-        start = _pointer_at(id(given) + _DATA_POINTER).value  # the usual case, and the quickest
+    if type(given) is np.ndarray and buffer.pinned:
+        start = _data_address(given)  # the usual case, and the quickest
         return Footprint(start, start + buffer.nbytes)
     origin = buffer.address()
     low, high = buffer.typemap.reach(buffer.count)
@@ -74,7 +73,7 @@ def of_buffer(buffer: Buffer) -> Footprint:
 
 
 def of_array(array: NDArray[Any]) -> Footprint:
-    start = _pointer_at(id(array) + _DATA_POINTER).value
+    start = _data_address(array)
     if array.flags.forc or not array.size:
         return Footprint(start, start + array.nbytes)
     stop = start + array.itemsize
@@ -89,7 +88,7 @@ def of_array(array: NDArray[Any]) -> Footprint:
 def of_index(array: NDArray[Any], index: Any) -> Footprint:
     """The elements that a valid index selects."""
     if type(index) is int and array.ndim == 1:
-        start = _pointer_at(id(array) + _DATA_POINTER).value
+        start = _data_address(array)
         start += index % len(array) * array.strides[0]
         return Footprint(start, start + array.itemsize)
     parts = index if isinstance(index, tuple) else (index,)
@@ -98,7 +97,7 @@ def of_index(array: NDArray[Any], index: Any) -> Footprint:
         return of_array(array[parts if ... in parts else (*parts, ...)])
     if array.dtype.names and np.asarray(index).dtype.kind == "U":
         return of_array(array[index])
-    starts = np.int64(_pointer_at(id(array) + _DATA_POINTER).value)
+    starts = np.int64(_data_address(array))
     axes: tuple[Addresses, ...] = np.indices(array.shape, np.int64, sparse=True)
     for steps, stride in zip(axes, array.strides, strict=True):
         starts = starts + np.broadcast_to(steps, array.shape)[index] * stride
@@ -109,6 +108,10 @@ def of_index(array: NDArray[Any], index: Any) -> Footprint:
     return Scattered(int(listed.min()), int(stops.max()), (listed, stops))
 
 
+def _data_address(array: NDArray[Any]) -> int:
+    return _pointer_at(id(array) + _DATA_POINTER).value
+
+
 def _buffer_runs(buffer: Buffer) -> Runs:
     runs = buffer.typemap.layout(buffer.count).unrolled()
     starts = runs.starts + buffer.address()
@@ -116,7 +119,7 @@ def _buffer_runs(buffer: Buffer) -> Runs:
 
 
 def _array_runs(array: NDArray[Any]) -> Runs:
-    length, starts = array.itemsize, np.array([_pointer_at(id(array) + _DATA_POINTER).value])
+    length, starts = array.itemsize, np.array([_data_address(array)])
     for stride, count in sorted(zip(array.strides, array.shape, strict=True)):
         if stride == length:
             length *= count

@@ -131,7 +131,8 @@ def _with_update(statement: ast.stmt) -> list[ast.stmt]:
     root: ast.expr = statement.target
     path: list[str] = []
     while isinstance(root, ast.Attribute):
-        root, path = root.value, [root.attr, *path]
+        path.insert(0, root.attr)
+        root = root.value
     if not isinstance(root, ast.Name):
         return [statement]
     again = ast.copy_location(ast.Name(root.id, ast.Load()), root)

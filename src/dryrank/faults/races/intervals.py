@@ -1,51 +1,59 @@
 """Finds what overlaps a footprint, without looking at what lies elsewhere."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator
-from typing import Generic, Protocol, TypeVar
+from typing import Any
 
 from dryrank.faults.races.footprint import Footprint
 
-
-class Placed(Protocol):
-    footprint: Footprint
-
-
-T = TypeVar("T", bound=Placed)
 Span = tuple[int, int]
 
 
-class Intervals(Generic[T]):
+class Intervals:
     """Spans of like length are sorted together, which bounds how far back a search must look."""
 
     def __init__(self) -> None:
-        self.items: dict[Span, dict[T, None]] = {}
+        self._items: dict[Span, dict[Any, Footprint]] = {}
         self._by_scale: dict[int, list[Span]] = {}
 
-    def add(self, item: T) -> None:
-        start, stop = span = item.footprint.start, item.footprint.stop
-        if span in self.items:
-            self.items[span][item] = None
-        else:
-            self.items[span] = {item: None}
-            insort(self._by_scale.setdefault((stop - start).bit_length(), []), span)
+    def add(self, item: object, footprint: Footprint) -> None:
+        span = footprint.start, footprint.stop
+        alike = self._items.get(span)
+        if alike is None:
+            alike = self._items[span] = {}
+            insort(self._by_scale.setdefault(_scale(footprint), []), span)
+        alike[item] = footprint
 
-    def remove(self, item: T) -> None:
-        start, stop = span = item.footprint.start, item.footprint.stop
-        alike = self.items[span]
+    def remove(self, item: object, footprint: Footprint) -> None:
+        span = footprint.start, footprint.stop
+        alike = self._items[span]
         del alike[item]
         if not alike:
-            del self.items[span]
-            spans = self._by_scale[(stop - start).bit_length()]
+            del self._items[span]
+            scale = _scale(footprint)
+            spans = self._by_scale[scale]
             del spans[bisect_left(spans, span)]
+            if not spans:
+                del self._by_scale[scale]
 
-    def overlapping(self, footprint: Footprint) -> Iterator[T]:
-        start, end = footprint.start, (footprint.stop,)
+    def overlapping(self, footprint: Footprint, one_will_do: bool = False) -> list[Any]:
+        found = []
         for scale, spans in self._by_scale.items():
-            index = bisect_left(spans, end) - 1
-            while index >= 0 and spans[index][0] > start - (1 << scale):
-                if spans[index][1] > start:
-                    for item in self.items[spans[index]]:
-                        if item.footprint.overlaps(footprint):
-                            yield item
+            index = bisect_left(spans, (footprint.stop,)) - 1
+            while index >= 0:
+                start, stop = spans[index]
+                if start + scale <= footprint.start:
+                    break
+                if stop > footprint.start:
+                    for item, other in self._items[spans[index]].items():
+                        if other.overlaps(footprint):
+                            found.append(item)
+                            if one_will_do:
+                                return found
                 index -= 1
+        return found
+
+
+def _scale(footprint: Footprint) -> int:
+    """The next power of two above the length."""
+    scale: int = 1 << (footprint.stop - footprint.start).bit_length()
+    return scale

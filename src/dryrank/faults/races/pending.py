@@ -3,6 +3,7 @@
 from collections import deque
 from zlib import crc32
 
+from dryrank.engine.result import Place
 from dryrank.faults.races.accesses import Use
 from dryrank.faults.races.clocks import Stamp, Strand
 from dryrank.faults.races.footprint import Footprint, of_buffer
@@ -18,43 +19,58 @@ REMEMBERED = 32  # returned loans, in a rank that has threads
 class Loan:
     """A buffer in MPI's hands. Holding it keeps its addresses from being used again."""
 
-    __slots__ = ("buffer", "contents", "footprint", "held", "kind", "races_before", "use")
+    buffer: Buffer
+    footprint: Footprint
+    rank: int
+    place: Place | None
+    call: str
+    writes: bool
+    kind: str  # of a finding about it
+    held: bool
     contents: object
     races_before: int
 
-    def __init__(self, buffer: Buffer, use: Use, kind: str) -> None:
-        self.buffer = buffer
-        self.footprint = of_buffer(buffer)
-        self.use = use
-        self.kind = kind  # of a finding about it
-        self.held = False
+    @property
+    def use(self) -> Use:
+        return Use(self.rank, self.place, self.call, self.writes)
 
 
 class Pending:
     """One rank's loans. Any number of operations may read a byte, or else one may write it."""
 
-    def __init__(self, reports: Reports) -> None:
+    def __init__(self, rank: int, reports: Reports) -> None:
+        self._rank = rank
         self.count = 0
         self.has_threads = False
         self.returned: deque[tuple[Loan, Stamp]] = deque(maxlen=REMEMBERED)
         self._reports = reports
-        self._read: Intervals[Loan] = Intervals()
-        self._written: Intervals[Loan] = Intervals()
+        self._read = Intervals()
+        self._written = Intervals()
+
+    def borrow(
+        self, buffer: Buffer, place: Place | None, call: str, writes: bool, kind: str
+    ) -> Loan:
+        """Check a call's buffer against those that are lent already; it is not yet held."""
+        loan = Loan.__new__(Loan)
+        loan.buffer, loan.footprint = buffer, of_buffer(buffer)
+        loan.rank, loan.place, loan.call = self._rank, place, call
+        loan.writes, loan.kind, loan.held = writes, kind, False
+        other = self.obstacle(loan.footprint, writes)
+        if other is not None:
+            self._reports.on_buffer(other.kind, other.use, loan.use)
+        return loan
 
     def obstacle(self, footprint: Footprint, writes: bool) -> Loan | None:
         """A loan that forbids an access."""
-        if self._written.items:
-            for loan in self._written.overlapping(footprint):
-                return loan
-        if writes and self._read.items:
-            for loan in self._read.overlapping(footprint):
-                return loan
-        return None
+        found: list[Loan] = self._written.overlapping(footprint, True)
+        if writes and not found:
+            found = self._read.overlapping(footprint, True)
+        return found[0] if found else None
 
     def unannounced(self, footprint: Footprint, writes: bool, strand: Strand) -> Loan | None:
         """A loan that another thread has ended, though this one cannot know it."""
         for loan, ended in self.returned:
-            conflicts = (writes or loan.use.writes) and not strand.follows(ended)
+            conflicts = (writes or loan.writes) and not strand.follows(ended)
             if conflicts and loan.footprint.overlaps(footprint):
                 return loan
         return None
@@ -62,12 +78,12 @@ class Pending:
     def lend(self, loan: Loan) -> None:
         self.count += 1
         loan.held = True
-        if loan.use.writes:
+        if loan.writes:
             loan.contents = None
-            self._written.add(loan)
+            self._written.add(loan, loan.footprint)
         else:
             loan.contents, loan.races_before = _contents(loan.buffer), self._reports.count
-            self._read.add(loan)
+            self._read.add(loan, loan.footprint)
 
     def take_back(self, loan: Loan) -> None:
         """End a loan. A write that was not seen, such as a library's, shows in the contents."""
@@ -75,7 +91,7 @@ class Pending:
             return
         self.count -= 1
         loan.held = False
-        (self._written if loan.use.writes else self._read).remove(loan)
+        (self._written if loan.writes else self._read).remove(loan, loan.footprint)
         if (
             loan.contents is not None
             and loan.races_before == self._reports.count

@@ -3,6 +3,7 @@
 import array
 import builtins
 import ctypes
+from functools import lru_cache
 from inspect import getattr_static, ismemberdescriptor
 from types import BuiltinMethodType
 from typing import Any, Protocol
@@ -25,6 +26,11 @@ SHORT = 16  # a longer container is searched for arrays only if it begins with o
 DEEPEST = 3
 
 
+@lru_cache(maxsize=256)
+def _is_array(kind: type) -> bool:
+    return issubclass(kind, _ARRAYS)
+
+
 class Listener(Protocol):
     def watches(self, task: Task) -> bool: ...
 
@@ -45,7 +51,7 @@ class Watch:
         self._indexed.clear()
 
     def read(self, value: Any, polls: bool = False) -> Any:
-        if issubclass(type(value), _ARRAYS) and self._is_on():
+        if _is_array(type(value)) and self._is_on():
             self._touch(of_array(_elements(value)), False, polls)
         return value
 
@@ -54,7 +60,7 @@ class Watch:
         return self.read(value, polls) if type(value) is np.ndarray else value
 
     def iterated(self, value: Any) -> Any:
-        if issubclass(type(value), _ARRAYS) and self._is_on():
+        if _is_array(type(value)) and self._is_on():
             self._apply(Effect.ITERATE, value)
         return value
 
@@ -65,13 +71,13 @@ class Watch:
 
     def updated(self, value: Any, *attributes: str) -> None:
         """An augmented assignment has ended. Looking for its target must run no property."""
-        if (attributes or issubclass(type(value), _ARRAYS)) and self._is_on():
+        if (attributes or _is_array(type(value))) and self._is_on():
             for name in attributes:
                 value = _stored_attribute(value, name)
             self._apply(Effect.WRITE, value)
 
     def indexed(self, value: Any, polls: bool = False) -> Any:
-        if issubclass(type(value), _ARRAYS) and self._is_on():
+        if _is_array(type(value)) and self._is_on():
             return _IndexedArray(value, polls)
         return value
 
@@ -85,7 +91,7 @@ class Watch:
             self._rules[site] = NOTHING
             return function
         owner = function.__self__ if type(function) is BuiltinMethodType else None
-        rule = self._rules[site] = rule_for(function, issubclass(type(owner), _ARRAYS))
+        rule = self._rules[site] = rule_for(function, _is_array(type(owner)))
         if rule.receiver is not Effect.NONE:
             self._pass(rule.receiver, owner, site, polls)
         return function
@@ -131,7 +137,7 @@ class Watch:
     def _apply(self, effect: Effect, value: Any, polls: bool = False, depth: int = 0) -> None:
         if effect is Effect.NONE:
             return
-        if issubclass(type(value), _ARRAYS):
+        if _is_array(type(value)):
             elements = _elements(value)
             if effect is Effect.ITERATE and (elements.ndim > 1 or elements.dtype.names):
                 return
@@ -173,7 +179,7 @@ class _IndexedArray:
             _hide_frame(error)
             raise
         WATCH.touch_part(self._array, index, True)
-        if not _elements(self._array).dtype.hasobject:
+        if issubclass(type(value), _HOLDERS) and not _elements(self._array).dtype.hasobject:
             WATCH.shown(value)
 
 
@@ -222,6 +228,8 @@ def _elements(value: Any) -> NDArray[Any]:
 
 
 def _is_view(found: Any, whole: Any) -> bool:
+    if isinstance(found, np.number):
+        return False
     if isinstance(found, np.ndarray):
         return np.may_share_memory(np.asarray(found), _elements(whole))
     is_part = isinstance(found, (np.void, ctypes.Structure, *_ARRAYS))

@@ -16,7 +16,7 @@ class WindowMemory:
     def __init__(self, reports: Reports, locking: Locking) -> None:
         self._reports = reports
         self._locking = locking
-        self._shadows: Intervals[Shadow] = Intervals()
+        self._shadows = Intervals()
         self._by_window: dict[object, dict[int, Shadow]] = {}
         self._recent: dict[Strand, dict[object, Record]] = {}
 
@@ -24,18 +24,19 @@ class WindowMemory:
         if _has_own_addresses(memory):
             shadow = Shadow(address_of(memory), len(memory))
             self._by_window.setdefault(window, {})[shadow.footprint.start] = shadow
-            self._shadows.add(shadow)
+            self._shadows.add(shadow, shadow.footprint)
 
     def withdraw(self, window: object, memory: memoryview) -> None:
         if _has_own_addresses(memory):
-            self._shadows.remove(self._by_window[window].pop(address_of(memory)))
+            shadow = self._by_window[window].pop(address_of(memory))
+            self._shadows.remove(shadow, shadow.footprint)
 
     def close(self, window: object) -> None:
         for shadow in self._by_window.pop(window, {}).values():
-            self._shadows.remove(shadow)
+            self._shadows.remove(shadow, shadow.footprint)
 
     def under(self, footprint: Footprint) -> list[Shadow]:
-        return list(self._shadows.overlapping(footprint))
+        return self._shadows.overlapping(footprint)
 
     def access(
         self,
