@@ -12,6 +12,9 @@ from dryrank.engine.result import Finding
 from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector, Ledger
 from dryrank.faults.origins import Origin, origin_of
+from dryrank.mpi.collective.exchange import Exchange
+from dryrank.mpi.collective.meeting import EVERY_WAY, Call, Meeting
+from dryrank.mpi.collective.reductions import Reduction
 from dryrank.mpi.context import Endpoint
 from dryrank.mpi.datatypes.basic import BASICS
 from dryrank.mpi.datatypes.signature import Signature
@@ -29,6 +32,7 @@ PICKLE = Signature(((next(basic for basic in BASICS if basic.name == "BYTE"), 1)
 class Agreement(Inspector):
     def __init__(self) -> None:
         self.ledger = Ledger()
+        self.in_place: dict[Meeting, bool] = {}  # whether the first rank in works so
 
     def findings(self) -> list[Finding]:
         return self.ledger.findings()
@@ -74,6 +78,24 @@ class Agreement(Inspector):
                 ranks = [task.owner.rank]
                 self.ledger.add("type-mismatch", message, ranks, located, NO_CONVERSION, cure)
 
+    def collective_entered(self, task: Task, call: Call) -> None:
+        meeting = call.meeting
+        assert meeting is not None
+        if call.flow != EVERY_WAY or call.operation in ("scan", "exscan"):
+            return
+        first, is_in_place = meeting.first, _is_in_place(call)
+        if self.in_place.setdefault(meeting, is_in_place) != is_in_place:
+            self.ledger.add(
+                "collective-mismatch",
+                f"only some ranks pass MPI.IN_PLACE to {call.name}",
+                [task.owner.rank, meeting.table.processes[first.seat].rank],
+                [(place, "") for place in dict.fromkeys((user_line(), first.place))],
+                "In a call without a root, MPI may choose another algorithm for working in place.",
+                "pass MPI.IN_PLACE on every rank, or on none",
+            )
+        if meeting.absent == 1:
+            del self.in_place[meeting]
+
     def communicator_created(self, task: Task, end: Endpoint) -> None:
         if isinstance(end.topology, DistributedGraph) and end.topology.dispute:
             self.ledger.add(
@@ -99,6 +121,12 @@ class Agreement(Inspector):
         sends, expects = f"rank {sender} sends {sent}", f"rank {receiver} expects {expected}"
         located = [(origin_of(receive).place, expects), (origin_of(message).place, sends)]
         self.ledger.add(kind, f"{sends}, but {expects}", [sender, receiver], located, why, cure)
+
+
+def _is_in_place(call: Call) -> bool:
+    if isinstance(call, Reduction):
+        return call.contribution is call.result
+    return isinstance(call, Exchange) and call.in_place
 
 
 def _type_fault(message: Sending, receive: Receiving) -> tuple[str, str] | None:

@@ -1,31 +1,30 @@
 """Calls that are wrong on their own, and that an MPI library lets through."""
 
-from array import array
 from typing import Any
 
 from dryrank.engine.actors import Actor
 from dryrank.engine.mailbox import mailbox_of
 from dryrank.engine.messages import Message, Receive
 from dryrank.engine.result import Finding
+from dryrank.engine.schedule import Cursor
 from dryrank.engine.task import Task
+from dryrank.faults.agreement import NO_CONVERSION
+from dryrank.faults.contents import contradiction, element_type
 from dryrank.faults.inspector import Inspector, Ledger
-from dryrank.mpi import constants as c
+from dryrank.faults.races.footprint import of_buffer, repeats_a_byte, union
+from dryrank.mpi.activity import Activity
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.collective.meeting import Call
 from dryrank.mpi.onesided.access import Access
-from dryrank.mpi.onesided.observer import Synchronisation
-from dryrank.mpi.onesided.port import Port
 from dryrank.mpi.p2p.transfer import Receiving, Sending
 from dryrank.runtime.places import user_line
-
-RAW_TYPES = ("BYTE", "PACKED", "CHAR", "UNSIGNED_CHAR")  # these may describe any memory
-RAW_ARRAYS = ("i1", "u1", "f2")  # and these may hold anything, or have no MPI type of their own
 
 
 class Arguments(Inspector):
     def __init__(self) -> None:
         self.ledger = Ledger()
-        self.sound: set[tuple[object, object]] = set()  # pairs of an array's type and a datatype
+        self.sound: set[object] = set()  # pairs of an array's type and a datatype
+        self.unrepeating: set[object] = set()  # pairs of a datatype and a count
         self.first_halves: dict[Actor, Buffer | None] = {}  # of the Sendrecv calls under way
 
     def findings(self) -> list[Finding]:
@@ -40,24 +39,56 @@ class Arguments(Inspector):
     def receiving(self, actor: Any, receive: Receive) -> None:
         if isinstance(receive, Receiving):
             self._check_transfer(actor, receive)
+            if receive.buffer is not None and not receive.buffer.dense:
+                self._check_written(actor, [receive.buffer])
 
     def collective_entered(self, task: Task, call: Call) -> None:
-        for buffer in (*call.reads()[:1], *call.writes()[:1]):
+        reads, writes = call.reads(), call.writes()
+        for buffer in (*reads[:1], *writes[:1]):
             self._check_array(task, buffer)
-
-    def access_issued(self, task: Task, access: Access) -> None:
-        for buffer in (access.origin, access.result):
-            if buffer is not None:
-                self._check_array(task, buffer)
-
-    def synchronising(self, task: Task, port: Port, what: Synchronisation) -> None:
-        if what.name == "Fence" and what.assertion & c.MODE_NOPRECEDE and port.accessed_since_fence:
+        self._check_written(task, writes)
+        if _overlap(reads, writes):
             self._report(
                 task,
-                "a Fence with MODE_NOPRECEDE follows accesses that it has to complete",
-                "The assertion says that there are none, so MPI need not wait for them.",
-                "leave MODE_NOPRECEDE out of the Fence that ends an epoch",
-                "rma-epoch",
+                f"{task.doing}'s send and receive buffers overlap",
+                "The data that comes in may overwrite what has not been sent yet.",
+                "pass MPI.IN_PLACE in place of one, or receive into another array",
+            )
+
+    def access_issued(self, task: Task, access: Access) -> None:
+        origin, result, target = access.origin, access.result, access.target
+        for buffer in (origin, result):
+            if buffer is not None:
+                self._check_array(task, buffer)
+        if target.nbytes:
+            held = element_type(target.memory.obj)
+            if (seen := self._contradiction(held, target)) is not None:
+                self._report(
+                    task,
+                    f"{task.doing} takes the target's window, an array of {held}, as {seen}",
+                    NO_CONVERSION,
+                    "give the origin and the window the same dtype",
+                    "type-mismatch",
+                )
+        if origin is not None:
+            self._check_written(task, [target])
+        if result is not None:
+            self._check_written(task, [result])
+        if origin is not None and result is not None and _overlap([origin], [result]):
+            self._report(
+                task,
+                f"{task.doing}'s origin and result buffers overlap",
+                "The old value may arrive before the new one has been read.",
+                "fetch into another array",
+            )
+
+    def request_freed(self, task: Task, activity: Activity) -> None:
+        if isinstance(activity.operation, Cursor):
+            self._report(
+                task,
+                "the request of a collective call is freed while it is active",
+                "MPI allows that only for point-to-point requests.",
+                "call Wait",
             )
 
     def _check_transfer(self, task: Task, transfer: Sending | Receiving) -> None:
@@ -70,7 +101,7 @@ class Arguments(Inspector):
         other = self.first_halves.pop(task, None)
         if other is None:
             self.first_halves[task] = buffer
-        elif _overlap(buffer, other):
+        elif _overlap([buffer], [other]):
             self._report(
                 task,
                 "Sendrecv's send and receive buffers overlap",
@@ -82,26 +113,41 @@ class Arguments(Inspector):
         self.first_halves.pop(actor, None)  # the other half may have been PROC_NULL
 
     def _check_array(self, task: Task, buffer: Buffer) -> None:
-        held, unit = _element_type(buffer.obj), buffer.typemap.unit
-        if (held, unit) in self.sound or not buffer.nbytes:
-            return
-        basic = None if unit is None else unit.basic
-        layout = f"{held.kind}{held.itemsize}" if hasattr(held, "kind") else "V"
-        if (
-            basic is None
-            or basic.name in RAW_TYPES
-            or layout[0] not in "biufc"
-            or layout in RAW_ARRAYS
-            or _component(layout) == _component(basic.typestr)
-        ):
-            self.sound.add((held, unit))
-            return
-        self._report(
-            task,
-            f"{task.doing} describes an array of {held} as MPI.{basic.name}",
-            "A datatype tells MPI what the memory holds, and converts nothing.",
-            "leave the datatype out, so that mpi4py takes it from the array, or change the dtype",
-        )
+        held = element_type(buffer.obj)
+        if buffer.nbytes and (seen := self._contradiction(held, buffer)) is not None:
+            self._report(
+                task,
+                f"{task.doing} describes an array of {held} as {seen}",
+                "A datatype tells MPI what the memory holds, and converts nothing.",
+                "leave the datatype out, for mpi4py to take from the array, or change the dtype"
+                if held is None or held.names is None
+                else "make the datatype with mpi4py.util.dtlib.from_numpy_dtype",
+            )
+
+    def _contradiction(self, held: Any, buffer: Buffer) -> str | None:
+        is_plain = held is None or held.names is None
+        if is_plain and (held, buffer.typemap.unit) in self.sound:
+            return None
+        seen = contradiction(held, buffer.typemap, buffer.offset)
+        if is_plain and seen is None:
+            self.sound.add((held, buffer.typemap.unit))
+        return seen
+
+    def _check_written(self, task: Task, buffers: list[Buffer]) -> None:
+        buffers = [buffer for buffer in buffers if buffer.nbytes and not buffer.folded]
+        if len(buffers) == 1:
+            shape = buffers[0].typemap, buffers[0].count
+            if buffers[0].dense or shape in self.unrepeating:
+                return
+            self.unrepeating.add(shape)
+        if buffers and repeats_a_byte([of_buffer(buffer) for buffer in buffers]):
+            self.unrepeating.clear()
+            self._report(
+                task,
+                f"{task.doing} writes some bytes twice",
+                "Its displacements or its datatype make blocks overlap, and either may come last.",
+                "make each displacement at least the one before it plus that block's length",
+            )
 
     def _check_ready(self, task: Task, message: Sending) -> None:
         posted = mailbox_of(message.target).posted
@@ -120,25 +166,8 @@ class Arguments(Inspector):
         self.ledger.add(kind, message, [task.owner.rank], located, why, cure)
 
 
-def _element_type(obj: object) -> Any:
-    if isinstance(obj, array) and obj.typecode not in "uw":
-        import numpy
-
-        return numpy.dtype(obj.typecode)
-    return getattr(obj, "dtype", None)
-
-
-def _component(layout: str) -> tuple[str, int]:
-    """Signs and truth values do not change a layout, and a complex number is two reals."""
-    kind, size = layout[0], int(layout[1:])
-    return {"u": ("i", size), "b": ("i", size), "c": ("f", size // 2)}.get(kind, (kind, size))
-
-
-def _overlap(one: Buffer, other: Buffer) -> bool:
-    reach = [0, 0]
-    spans = [(*span, side) for side, buffer in enumerate((one, other)) for span in buffer.ranges()]
-    for start, stop, side in sorted(spans):
-        if start < reach[1 - side]:
-            return True
-        reach[side] = max(reach[side], stop)
-    return False
+def _overlap(some: list[Buffer], others: list[Buffer]) -> bool:
+    ones, rest = (
+        [of_buffer(b) for b in side if b.nbytes and not b.folded] for side in (some, others)
+    )
+    return bool(ones and rest) and union(ones).overlaps(union(rest))

@@ -16,6 +16,7 @@ from dryrank.faults.exploration.schedule import Choice, Library, Schedule
 from dryrank.faults.exploration.turns import Guide
 from dryrank.faults.inspector import Panel
 from dryrank.faults.leftovers import Leftovers
+from dryrank.faults.promises import Promises
 from dryrank.faults.races.detector import RaceDetector
 from dryrank.faults.races.instrument import instrument
 from dryrank.faults.races.loaded import instrumented
@@ -63,7 +64,7 @@ def execute(
 ) -> Execution:
     referee, leftovers = Referee(library, guide), Leftovers()
     races = RaceDetector()
-    inspectors = [Agreement(), Arguments(), races]
+    inspectors = [Agreement(), Arguments(), Promises(), races]
     failures: list[Finding] = []
     beats = 0
 
@@ -89,7 +90,7 @@ def execute(
             replace(subject.platform, collectives={**subject.platform.collectives, **FLAT}),
             subject.compute,
             subject.seed,
-            Panel([*inspectors, leftovers, referee]),
+            Panel([*inspectors, leftovers, referee, referee.spins]),
             referee,
             transform=instrument,
             poll_limit=OTHER_POLLS,

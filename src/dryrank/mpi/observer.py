@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from dryrank.engine.actors import Operation
 from dryrank.engine.observer import Observer
 from dryrank.engine.task import Task
 from dryrank.mpi.collective.observer import CollectiveObserver
@@ -37,6 +38,11 @@ class MPIObserver(Observer, CollectiveObserver, WindowObserver):
 
     def partition_arrived(self, task: Task, partition: "Buffer") -> None:
         """Parrived, a Wait or a Test has given that part back."""
+
+    def buffer_used(
+        self, task: Task, buffer: "Buffer", writes: bool, until: Operation | None
+    ) -> None:
+        """A call that sends nothing, such as a file's, uses a buffer: now, or `until` later."""
 
     def communicator_created(self, task: Task, end: "Endpoint") -> None:
         """The user holds a new communicator."""

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.parser import parse
+from dryrank.mpi.buffers.uses import note_use
 from dryrank.mpi.errhandler import handled_by_self
 from dryrank.mpi.errors import error
 from dryrank.mpi.handle import Handle, define, wrap
@@ -92,7 +93,7 @@ class Op(Handle):
 
     def Reduce_local(self, inbuf: Any, inoutbuf: Any) -> None:
         """Replace `inoutbuf` by `inbuf` combined with it."""
-        right, left = parse(inoutbuf, True), parse(inbuf, False)
+        right, left = note_use(parse(inoutbuf, True), True), note_use(parse(inbuf, False), False)
         if left.typemap is not right.typemap:
             raise ValueError("the two buffers have different datatypes")
         if left.count != right.count:

@@ -15,6 +15,7 @@ from dryrank.faults.deadlock import unsafe_buffering
 from dryrank.faults.exploration.contests import Contest
 from dryrank.faults.exploration.patience import poll_limit
 from dryrank.faults.exploration.schedule import Library
+from dryrank.faults.exploration.spins import Spins
 from dryrank.faults.exploration.turns import Guide, Turns
 from dryrank.faults.exploration.wildcards import WildcardMailbox
 from dryrank.faults.near_misses import unreceived
@@ -33,6 +34,7 @@ class Referee(Chooser, MPIObserver):
     def __init__(self, library: Library, guide: Guide) -> None:
         self.library = library
         self.turns = Turns(guide)
+        self.spins = Spins()
         self.contests: dict[object, Contest] = {}
         self.open_meetings: dict[Meeting, None] = {}
         self.stalls: dict[Sequence[Place], Finding] = {}
@@ -129,6 +131,8 @@ class Referee(Chooser, MPIObserver):
             self._stop_waiting()
 
     def unblock(self) -> bool:
+        if self.spins.unblock():
+            return True
         if self.turns.sleepers:
             self._stop_waiting()
             return True

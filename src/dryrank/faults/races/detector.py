@@ -1,5 +1,7 @@
 """The observer that hears of every access to memory, MPI's and the program's own."""
 
+import sys
+from types import FrameType
 from typing import Self
 
 from dryrank.engine.actors import Actor, Operation, Process
@@ -8,7 +10,7 @@ from dryrank.engine.result import Finding
 from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector
 from dryrank.faults.origins import origin_of
-from dryrank.faults.races.accesses import Use
+from dryrank.faults.races.accesses import Completion, Use
 from dryrank.faults.races.epochs import Epochs
 from dryrank.faults.races.footprint import Footprint
 from dryrank.faults.races.ordering import Ordering
@@ -17,12 +19,13 @@ from dryrank.faults.races.reports import BUFFER_RACE, RMA_RACE, Reports
 from dryrank.faults.races.watch import WATCH
 from dryrank.mpi.activity import Activity, Joint
 from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.buffers.memory import address_of
 from dryrank.mpi.collective.meeting import Call
 from dryrank.mpi.onesided.access import Access
 from dryrank.mpi.onesided.observer import Synchronisation
 from dryrank.mpi.onesided.port import Port
 from dryrank.mpi.p2p.transfer import Receiving, Sending
-from dryrank.runtime.places import user_line
+from dryrank.runtime.places import INSTALLED, OURS, STANDARD, author, user_line
 
 _NON_BLOCKING = ("I", "i", "Start", "Pready")  # how the names of such calls begin
 # These wait for whichever is first, and may then retire another.
@@ -45,6 +48,7 @@ class RaceDetector(Inspector):
         self._pending = _PendingByProcess(self._reports)
         self._loans: dict[object, list[Loan]] = {}  # by operation, call or partition
         self._abandoned: dict[Process, list[Loan]] = {}  # those of freed requests
+        self._lasting: dict[Loan, Completion] = {}  # those that may be window memory
         self._epochs = Epochs(self._reports)
         self._ordering = Ordering()
         self._windows: set[object] = set()  # clocks run only while there are some
@@ -80,11 +84,23 @@ class RaceDetector(Inspector):
                 use = Use(task.owner.rank, user_line(), "", writes)
                 self._epochs.memory.access(strand, footprint, use)
 
+    def pickled(self, actor: Actor, value: object, size: int) -> None:
+        WATCH.shown(value)
+
+    def buffer_used(
+        self, task: Task, buffer: Buffer, writes: bool, until: Operation | None
+    ) -> None:
+        if until is not None or self.watches(task):
+            loans = self._borrow(task, [(buffer, writes)], BUFFER_RACE)
+            self._begin(task, until or buffer, loans, until is not None)
+            self._end(task, self._loans.pop(buffer, []))
+
     # Messages and collectives
 
     def sending(self, actor: Actor, message: Message) -> None:
         if isinstance(message, Sending):
-            self._post(actor, message, message.buffer, False)
+            if getattr(actor, "doing", "") != "Isendrecv_replace":  # its receive has the buffer
+                self._post(actor, message, message.buffer, False)
             if self._windows:
                 self._ordering.sending(actor, message)
 
@@ -155,15 +171,22 @@ class RaceDetector(Inspector):
         for loan in loans:
             if lasts:
                 self._pending[task.owner].lend(loan)
-            if self._windows and not loan.writes:
-                self._epochs.memory.access(self._ordering.strand(task), loan.footprint, loan.use)
+            if self._windows and (lasts or not loan.writes):
+                completion = self._lasting.setdefault(loan, Completion()) if lasts else None
+                strand = self._ordering.strand(task)
+                self._epochs.memory.access(strand, loan.footprint, loan.use, completion)
 
     def _end(self, task: Task, loans: list[Loan]) -> None:
         for loan in loans:
             # A write comes after the send that it takes its data from, so it is counted now.
             if self._windows and (loan.writes or loan.held):
                 self._epochs.memory.access(self._ordering.strand(task), loan.footprint, loan.use)
-            self._pending[task.owner].take_back(loan)
+            self._take_back(task, loan)
+
+    def _take_back(self, task: Task, loan: Loan) -> None:
+        if loan in self._lasting:
+            self._lasting.pop(loan).append(self._ordering.strand(task).now)
+        self._pending[task.owner].take_back(loan)
 
     def _completed(self, task: Task, operations: list[Operation]) -> None:
         for operation in operations:
@@ -180,7 +203,7 @@ class RaceDetector(Inspector):
     def _hear_from_others(self, task: Task) -> None:
         """A reply is how a program learns that an operation whose request it freed is over."""
         for loan in self._abandoned.pop(task.owner, ()):
-            self._pending[task.owner].take_back(loan)
+            self._take_back(task, loan)
 
     # Threads
 
@@ -214,6 +237,9 @@ class RaceDetector(Inspector):
         self._epochs.memory.expose(port.window, memory)
 
     def memory_detached(self, task: Task, port: Port, memory: memoryview) -> None:
+        if len(memory):  # whoever uses it must have finished, as before a store
+            use, footprint = Use(task.owner.rank, user_line(), "Detach", True), _whole(memory)
+            self._epochs.memory.access(self._ordering.strand(task), footprint, use)
         self._epochs.memory.withdraw(port.window, memory)
 
     def access_issued(self, task: Task, access: Access) -> None:
@@ -230,4 +256,19 @@ class RaceDetector(Inspector):
         self._epochs.synchronising(self._ordering.strand(task), port, what)
 
     def synchronised(self, task: Task, port: Port, what: Synchronisation) -> None:
-        self._epochs.synchronised(self._ordering.strand(task), port, what)
+        strand, memory = self._ordering.strand(task), port.exposure.memory
+        self._epochs.synchronised(strand, port, what)
+        if what.name == "Sync" and len(memory) and _is_called_by_library():
+            self._epochs.memory.poll(strand, _whole(memory))
+
+
+def _whole(memory: memoryview) -> Footprint:
+    return Footprint(address_of(memory), address_of(memory) + len(memory))
+
+
+def _is_called_by_library() -> bool:
+    """If so, the loads with which it polls cannot be seen."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and author(frame.f_code.co_filename) in (OURS, STANDARD):
+        frame = frame.f_back
+    return frame is not None and author(frame.f_code.co_filename) == INSTALLED

@@ -169,7 +169,7 @@ def _atomic(access: Access, target: Footprint) -> Atomic | None:
     if access.op is None or unit is None:
         return None
     # LONG and INT64_T are one type to the hardware, and NumPy's int64 may stand for either.
-    kind = unit if unit.basic is None else (unit.basic.family, unit.size)
+    kind = unit if unit.basic is None else unit.basic.dtype
     operator = None if access.op == NO_OP else access.op._core
     in_order = access.port.hints["accumulate_ordering"] != "none"
     return Atomic((kind, target.start % unit.size), operator, in_order)

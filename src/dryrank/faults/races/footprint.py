@@ -27,6 +27,10 @@ class Footprint:
     def runs(self) -> Runs:
         return np.array([self.start]), np.array([self.stop])
 
+    def listed(self) -> Runs:
+        """Like `runs`, but in any order, and with a byte as often as it was named."""
+        return self.runs()
+
     def overlaps(self, other: "Footprint") -> bool:
         if self.stop <= other.start or other.stop <= self.start:
             return False
@@ -50,13 +54,14 @@ class Scattered(Footprint):
 
     def runs(self) -> Runs:
         if self._runs is None:
-            source = self._source
-            if isinstance(source, Buffer):
-                source = _buffer_runs(source)
-            elif isinstance(source, np.ndarray):
-                source = _array_runs(source)
-            self._runs = _merged(*source)
+            self._runs = _merged(*self.listed())
         return self._runs
+
+    def listed(self) -> Runs:
+        source = self._source
+        if isinstance(source, Buffer):
+            return _buffer_runs(source)
+        return _array_runs(source) if isinstance(source, np.ndarray) else source
 
 
 def of_buffer(buffer: Buffer) -> Footprint:
@@ -106,6 +111,36 @@ def of_index(array: NDArray[Any], index: Any) -> Footprint:
         return Footprint(0, 0)
     stops = listed + array.itemsize
     return Scattered(int(listed.min()), int(stops.max()), (listed, stops))
+
+
+def of_flat_index(array: NDArray[Any], index: Any) -> Footprint:
+    """Likewise, for an index of `array.flat`."""
+    if array.flags.c_contiguous:
+        return of_index(array.ravel(), index)
+    numbers = np.arange(array.size)[index] if np.ndim(index) or type(index) is slice else index
+    return of_index(array, np.unravel_index(numbers % array.size, array.shape))
+
+
+def union(footprints: list[Footprint]) -> Footprint:
+    if len(footprints) == 1:
+        return footprints[0]
+    starts, stops = _listed(footprints)
+    return Scattered(int(starts.min()), int(stops.max()), (starts, stops))
+
+
+def repeats_a_byte(footprints: list[Footprint]) -> bool:
+    starts, stops = _listed(footprints)
+    return bool((np.sort(starts)[1:] < np.sort(stops)[:-1]).any())
+
+
+def _listed(footprints: list[Footprint]) -> Runs:
+    dense = [(each.start, each.stop) for each in footprints if each.dense]
+    runs = [each.listed() for each in footprints if not each.dense]
+    starts, stops = np.array(dense, np.int64).reshape(-1, 2).T
+    return (
+        np.concatenate([starts, *[run[0] for run in runs]]),
+        np.concatenate([stops, *[run[1] for run in runs]]),
+    )
 
 
 def _data_address(array: NDArray[Any]) -> int:

@@ -5,10 +5,9 @@ A value that may be an array passes through a hook on its way: `a + b` becomes
 """
 
 import ast
-import re
+from collections.abc import Iterable
 from itertools import count
 
-from dryrank.faults.races.callees import TAKE_AN_INDEX
 from dryrank.faults.races.watch import NAME
 from dryrank.runtime.sources import compiled_functions
 
@@ -23,9 +22,7 @@ _MAY_BE_SHARED = (
     ast.NamedExpr,
     ast.Await,
 )
-_DISPLAYS = (ast.List, ast.Tuple, ast.Dict, ast.ListComp)
-_HARMLESS = frozenset(("getattr", "isinstance", "len", "range", "setattr", "super", "type"))
-_COMPLETING = re.compile("(wait|test)(all|any|some)?", re.IGNORECASE)
+_HARMLESS = frozenset(("getattr", "isinstance", "len", "setattr", "super", "type"))
 # Python reads these as they are written, or as text.
 _LEFT_ALONE = frozenset(("annotation", "returns", "pattern", "type_params"))
 
@@ -58,19 +55,27 @@ def instrument(tree: ast.Module, file: str) -> ast.Module:
 class _Rewriter:
     def __init__(self, polling: set[ast.AST]) -> None:
         self._polling = polling
+        self._calling: set[ast.AST] = set()  # the nodes in which other code may run
 
     def rewrite(self, node: ast.AST) -> None:
+        if isinstance(node, ast.Call | ast.Await | ast.Yield | ast.YieldFrom) or any(
+            child in self._calling for child in ast.iter_child_nodes(node)
+        ):
+            self._calling.add(node)
         match node:
             case ast.BinOp(ast.Constant(), ast.Mod(), values):
                 node.right = _hook("shown", values)
-            case ast.BinOp(left, _, right) if not _may_complete(right):
-                node.left, node.right = self._read(left), self._read(right)
+            case ast.BinOp(left, _, right):
+                node.left, node.right = self._operands(left, right)
             case ast.UnaryOp(op, operand):
                 node.operand = (self._tested if isinstance(op, ast.Not) else self._read)(operand)
-            case ast.Compare(left, ops, others) if not (
-                any(isinstance(op, ast.Is | ast.IsNot) for op in ops) or _may_complete(*others)
+            case ast.Compare(left, ops, [right, *others]) if not any(
+                isinstance(op, ast.Is | ast.IsNot) for op in ops
             ):
-                node.left, *node.comparators = map(self._read, (left, *others))
+                node.left, *node.comparators = (
+                    *self._operands(left, right),
+                    *map(self._read, others),
+                )
             case ast.If(test) | ast.While(test) | ast.IfExp(test) | ast.Assert(test):
                 node.test = self._tested(test)
             case ast.For() | ast.comprehension():
@@ -90,26 +95,37 @@ class _Rewriter:
                 match target:
                     case ast.Subscript(ast.Call(_, [container, *_])):  # it has its hook already
                         target.value = _hook("indexed_for_update", container)
+                    case ast.Attribute(holder):
+                        target.value = _hook("holding_target", holder)
             case ast.Call() if not _is_harmless(node):
                 self._call(node)
 
     def _call(self, node: ast.Call) -> None:
-        site, polls = next(_sites), self._polls(node)
-        takes_index = isinstance(node.func, ast.Attribute) and node.func.attr in TAKE_AN_INDEX
-        for position, argument in enumerate(node.args):
+        """The node becomes the hook that takes the result, and the call moves inside it."""
+        site, function = next(_sites), node.func
+        match node:
+            case ast.Call(ast.Name("sum"), [ast.GeneratorExp() as terms, *_]):
+                terms.elt = self._read(terms.elt)
+        call = ast.copy_location(ast.Call(_hook("callee", function, site), [], node.keywords), node)
+        for argument in node.args:
             if isinstance(argument, ast.Starred):
-                break
-            if takes_index or isinstance(argument, _MAY_BE_SHARED + _DISPLAYS):
-                node.args[position] = _hook("argument", argument, site, position, *polls)
+                argument.value = _hook("argument", argument.value, site, "*")
+                call.args.append(argument)
+            else:
+                call.args.append(_hook("argument", argument, site))
         for keyword in node.keywords:
-            if keyword.arg and isinstance(keyword.value, _MAY_BE_SHARED + _DISPLAYS):
-                keyword.value = _hook("argument", keyword.value, site, keyword.arg)
-        function = node.func
+            keyword.value = _hook("argument", keyword.value, site, keyword.arg or "**")
         match function:
             case ast.Attribute(attr=name, end_lineno=int(line), end_col_offset=int(column)):
-                if line != node.lineno:  # Python puts a method's call on the line of its name
-                    node.lineno, node.col_offset = line, max(0, column - len(name))
-        node.func = _hook("callee", function, site, *polls)
+                if line != call.lineno:  # Python puts a method's call on the line of its name
+                    call.lineno, call.col_offset = line, max(0, column - len(name))
+        vars(node).update(vars(_hook("returned", call, site, *self._polls(node))))
+
+    def _operands(self, left: ast.expr, right: ast.expr) -> tuple[ast.expr, ast.expr]:
+        if isinstance(left, _MAY_BE_SHARED) and right in self._calling:
+            site = next(_sites)
+            return _hook("held", left, site), _hook("released", right, site, *self._polls(left))
+        return self._read(left), self._read(right)
 
     def _read(self, node: ast.expr, hook: str = "read") -> ast.expr:
         return _hook(hook, node, *self._polls(node)) if isinstance(node, _MAY_BE_SHARED) else node
@@ -125,27 +141,12 @@ class _Rewriter:
 
 
 def _with_update(statement: ast.stmt) -> list[ast.stmt]:
-    """Follow `a.b += c` with a hook, since the write comes after all that `c` may wait for."""
-    if not isinstance(statement, ast.AugAssign):
-        return [statement]
-    root: ast.expr = statement.target
-    path: list[str] = []
-    while isinstance(root, ast.Attribute):
-        path.insert(0, root.attr)
-        root = root.value
-    if not isinstance(root, ast.Name):
-        return [statement]
-    again = ast.copy_location(ast.Name(root.id, ast.Load()), root)
-    return [statement, ast.copy_location(ast.Expr(_hook("updated", again, *path)), statement)]
-
-
-def _may_complete(*operands: ast.expr) -> bool:
-    """An operand's hook runs before the next operand, which is too early if that one waits."""
-    return any(
-        isinstance(node, ast.Attribute) and _COMPLETING.fullmatch(node.attr)
-        for operand in operands
-        for node in ast.walk(operand)
-    )
+    """Follow `a += b` with a hook, since the write comes after all that `b` may wait for."""
+    match statement:
+        case ast.AugAssign(ast.Name(name) as target):
+            hook = _hook("updated", ast.copy_location(ast.Name(name, ast.Load()), target))
+            return [statement, ast.copy_location(ast.Expr(hook), statement)]
+    return [statement]
 
 
 def _hook(name: str, value: ast.expr, *constants: int | str) -> ast.expr:
@@ -162,18 +163,8 @@ def _iterated(node: ast.expr) -> ast.expr:
 
 
 def _is_harmless(call: ast.Call) -> bool:
-    """Whether a call reads no array, may not read all of one, or is MPI's and so heard anyway."""
-    for keyword in call.keywords:
-        copies = isinstance(keyword.value, ast.Constant) and keyword.value.value
-        if keyword.arg == "where" or (keyword.arg == "copy" and not copies):
-            return True
-    if _may_complete(*call.args[1:]):
-        return True
+    """Whether a call reads no array, or is MPI's and so heard anyway."""
     if isinstance(call.func, ast.Attribute):
-        # With an axis, or with several indices, an index means something else.
-        if len(call.args) + len(call.keywords) > 1 and call.func.attr in ("item", "take"):
-            is_function = ast.unparse(call.func) in ("np.take", "numpy.take")
-            return not is_function or len(call.args) > 2 or bool(call.keywords)
         return call.func.attr[0].isupper()
     is_bare = not call.args and not call.keywords
     return is_bare or (isinstance(call.func, ast.Name) and call.func.id in _HARMLESS)
@@ -182,15 +173,14 @@ def _is_harmless(call: ast.Call) -> bool:
 def _polling_reads(tree: ast.Module) -> set[ast.AST]:
     """The expressions that decide when a loop ends, if it waits by calling Win.Sync."""
     polling: set[ast.AST] = set()
+    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
     for loop in ast.walk(tree):
         if not isinstance(loop, ast.While):
             continue
         inside = list(ast.walk(loop))
-        called = {
-            node.func.attr
-            for node in inside
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)
-        }
+        called = _called(inside)
+        for name in called & functions.keys():
+            called |= _called(ast.walk(functions[name]))
         if "Sync" not in called or called & {"Barrier", "barrier", "Fence"}:
             continue
         tests = [loop.test] + [
@@ -198,11 +188,25 @@ def _polling_reads(tree: ast.Module) -> set[ast.AST]:
             for node in inside
             if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Break | ast.Return)
         ]
-        deciding = {node for test in tests for node in ast.walk(test)}
-        names = {node.id for node in deciding if isinstance(node, ast.Name)}
-        for node in inside:
-            match node:
-                case ast.Assign([ast.Name(name)], value) if name in names:
-                    deciding.update(ast.walk(value))
+        deciding = _feeding(tests, inside)
+        for name in _called(deciding) & functions.keys():
+            body = list(ast.walk(functions[name]))
+            deciding |= _feeding([node for node in body if isinstance(node, ast.Return)], body)
         polling |= deciding
     return polling
+
+
+def _called(nodes: Iterable[ast.AST]) -> set[str]:
+    functions = (node.func for node in nodes if isinstance(node, ast.Call))
+    return {getattr(function, "attr", getattr(function, "id", "")) for function in functions}
+
+
+def _feeding(roots: Iterable[ast.AST], scope: list[ast.AST]) -> set[ast.AST]:
+    """The roots' expressions, and those that are assigned to their names."""
+    found = {node for root in roots for node in ast.walk(root)}
+    names = {node.id for node in found if isinstance(node, ast.Name)}
+    for node in scope:
+        match node:
+            case ast.Assign([ast.Name(name)], value) if name in names:
+                found.update(ast.walk(value))
+    return found

@@ -9,6 +9,7 @@ from dryrank.engine.messages import SYNCHRONOUS, TAKE, Message, Receive
 from dryrank.faults.races.clocks import NOTHING, Strand, Vector, join
 from dryrank.mpi.collective.exchange import Exchange
 from dryrank.mpi.collective.meeting import Call, Meeting
+from dryrank.mpi.collective.reductions import Reduction
 
 
 class Entries:
@@ -89,6 +90,8 @@ def _awaited(call: Call) -> Sequence[int]:
     """The seats that a rank cannot leave without: those whose data it needs."""
     if call.operation in ("scan", "exscan"):
         return range(call.seat)
-    if isinstance(call, Exchange) and call.incoming is not None and call.incoming.sizes:
-        return [seat for seat, size in zip(call.sources, call.incoming.sizes, strict=False) if size]
-    return call.sources
+    if isinstance(call, Exchange) and call.incoming is not None:
+        if (sizes := call.incoming.sizes) is not None:
+            return [seat for seat, size in zip(call.sources, sizes, strict=False) if size]
+        return call.sources if call.incoming.size else ()
+    return () if isinstance(call, Reduction) and not call.nbytes else call.sources

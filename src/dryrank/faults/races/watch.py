@@ -1,34 +1,21 @@
 """What instrumented code calls. Each hook hands back the value that it was shown."""
 
-import array
 import builtins
-import ctypes
-from functools import lru_cache
-from inspect import getattr_static, ismemberdescriptor
-from types import BuiltinMethodType
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dryrank.engine.task import Task, running
-from dryrank.faults.races.callees import NOTHING, Effect, Rule, rule_for
-from dryrank.faults.races.footprint import Footprint, of_array, of_index
-from dryrank.mpi.buffers.public import buffer
+from dryrank.faults.races.arrays import arrays_in, elements, is_array, is_view, may_hold_arrays
+from dryrank.faults.races.callees import Invocation, Rule, Touch, iteration, rule_for
+from dryrank.faults.races.footprint import Footprint, of_array, of_flat_index, of_index
 
 NAME = "__dryrank_watch__"  # in builtins
 
-_ARRAYS = (np.ndarray, np.flatiter, bytearray, memoryview, array.array, buffer, ctypes.Array)
-_SLICED_BY_COPY = (bytearray, array.array)
-_CONTAINERS = (list, tuple, dict)
-_HOLDERS = _ARRAYS + _CONTAINERS
-SHORT = 16  # a longer container is searched for arrays only if it begins with one
-DEEPEST = 3
-
-
-@lru_cache(maxsize=256)
-def _is_array(kind: type) -> bool:
-    return issubclass(kind, _ARRAYS)
+# A subclass may have indices of its own, and a function more forms than its rule knows.
+_NOT_UNDERSTOOD = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Listener(Protocol):
@@ -40,88 +27,110 @@ class Listener(Protocol):
 class Watch:
     def __init__(self) -> None:
         self._listener: Listener | None = None
-        self._rules: dict[int, Rule] = {}  # for the function last seen at each call in the source
-        self._indexed: dict[int, Any] = {}  # by call: an array whose index is yet to come
+        # By place in the source and task: what is kept until its expression has been evaluated.
+        self._calls: dict[object, tuple[Rule, list[Any], dict[str, Any]]] = {}
+        self._operands: dict[object, Any] = {}
 
     def report_to(self, listener: Listener | None) -> None:
         # The name stays, since instrumented functions may outlive their run.
         setattr(builtins, NAME, self)
         self._listener = listener
-        self._rules.clear()
-        self._indexed.clear()
+        self._calls.clear()
+        self._operands.clear()
 
     def read(self, value: Any, polls: bool = False) -> Any:
-        if _is_array(type(value)) and self._is_on():
-            self._touch(of_array(_elements(value)), False, polls)
+        if is_array(type(value)) and self._is_on():
+            self.touch(value, False, ..., polls)
         return value
 
     def tested(self, value: Any, polls: bool = False) -> Any:
         """The truth of any other kind of array is only its length."""
         return self.read(value, polls) if type(value) is np.ndarray else value
 
+    def held(self, value: Any, site: int) -> Any:
+        """A left operand is read only after the right one, which may wait for it."""
+        if is_array(type(value)):
+            self._operands[site, running.task] = value
+        return value
+
+    def released(self, value: Any, site: int, polls: bool = False) -> Any:
+        if self._operands:
+            self.read(self._operands.pop((site, running.task), None), polls)
+        return self.read(value, polls)
+
     def iterated(self, value: Any) -> Any:
-        if _is_array(type(value)) and self._is_on():
-            self._apply(Effect.ITERATE, value)
+        if is_array(type(value)) and self._is_on():
+            self._touch_all(iteration(value))
         return value
 
     def shown(self, value: Any) -> Any:
-        if issubclass(type(value), _HOLDERS) and self._is_on():
-            self._apply(Effect.READ, value)
+        if may_hold_arrays(type(value)) and self._is_on():
+            self._touch_all(map(Touch, arrays_in([value])))
         return value
 
-    def updated(self, value: Any, *attributes: str) -> None:
-        """An augmented assignment has ended. Looking for its target must run no property."""
-        if (attributes or _is_array(type(value))) and self._is_on():
-            for name in attributes:
-                value = _stored_attribute(value, name)
-            self._apply(Effect.WRITE, value)
+    def updated(self, value: Any) -> None:
+        """An augmented assignment has ended."""
+        if is_array(type(value)) and self._is_on():
+            self.touch(value, True)
 
     def indexed(self, value: Any, polls: bool = False) -> Any:
-        if _is_array(type(value)) and self._is_on():
+        if is_array(type(value)) and self._is_on():
             return _IndexedArray(value, polls)
         return value
 
-    def indexed_for_update(self, value: Any) -> Any:
-        if type(value) in _CONTAINERS and self._is_on():
-            return _IndexedContainer(value)
-        return self.indexed(value)
+    def holding_target(self, value: Any) -> Any:
+        """An item or an attribute of this is the target of an augmented assignment."""
+        return _Holder(value) if self._is_on() else value
 
-    def callee(self, function: Any, site: int, polls: bool = False) -> Any:
-        if not self._is_on():
-            self._rules[site] = NOTHING
-            return function
-        owner = function.__self__ if type(function) is BuiltinMethodType else None
-        rule = self._rules[site] = rule_for(function, _is_array(type(owner)))
-        if rule.receiver is not Effect.NONE:
-            self._pass(rule.receiver, owner, site, polls)
+    def indexed_for_update(self, value: Any) -> Any:
+        return self.indexed(value) if is_array(type(value)) else self.holding_target(value)
+
+    def callee(self, function: Any, site: int) -> Any:
+        if self._is_on():
+            rule, args = rule_for(function)
+            if rule is not None:
+                self._calls[site, running.task] = rule, args, {}
+                return function
+        if self._calls:  # an earlier call from here may have raised
+            self._calls.pop((site, running.task), None)
         return function
 
-    def argument(self, value: Any, site: int, which: int | str, polls: bool = False) -> Any:
-        rule = self._rules.get(site, NOTHING)
-        if rule is not NOTHING and self._is_on():
-            self._pass(rule.on(which), value, site, polls)
+    def argument(self, value: Any, site: int, name: str = "") -> Any:
+        """`name` is a keyword, or one or two stars."""
+        if self._calls and (call := self._calls.get((site, running.task))) is not None:
+            if not name:
+                call[1].append(value)
+            elif name == "*" and type(value) in (list, tuple):
+                call[1].extend(value)
+            elif name == "**" and type(value) is dict:
+                call[2].update(value)
+            elif name.startswith("*"):
+                del self._calls[site, running.task]
+            else:
+                call[2][name] = value
         return value
 
-    def touch_part(self, whole: Any, index: Any, writes: bool, polls: bool = False) -> None:
-        if type(index) is not int:
-            self.shown(index)
-        try:
-            footprint = of_index(_elements(whole), index)
-        except (ArithmeticError, IndexError, TypeError, ValueError):
-            return  # a subclass has indices of its own, or the call is about to fail
-        self._touch(footprint, writes, polls)
+    def returned(self, result: Any, site: int, polls: bool = False) -> Any:
+        if self._calls and (call := self._calls.pop((site, running.task), None)) is not None:
+            rule, args, keywords = call
+            if any(map(may_hold_arrays, map(type, args))) or keywords:
+                touches: list[Touch] = []
+                with suppress(*_NOT_UNDERSTOOD):
+                    touches += rule(Invocation(args, keywords, result))
+                self._touch_all(touches, polls)
+        return result
 
-    def _pass(self, effect: Effect, value: Any, site: int, polls: bool) -> None:
-        """Follow one value into a call."""
-        if effect in (Effect.INDEXED, Effect.FLATLY_INDEXED):
-            if issubclass(type(value), np.ndarray):
-                self._indexed[site] = value if effect is Effect.INDEXED else value.flat
-        elif effect not in (Effect.INDEX_TO_READ, Effect.INDEX_TO_WRITE):
-            self._apply(effect, value, polls)
-        elif site in self._indexed:
-            self.touch_part(self._indexed.pop(site), value, effect is Effect.INDEX_TO_WRITE, polls)
-
-    def _touch(self, footprint: Footprint, writes: bool, polls: bool) -> None:
+    def touch(self, array: Any, writes: bool, index: Any = ..., polls: bool = False) -> None:
+        if index is ...:
+            footprint = of_array(elements(array))
+        else:
+            if type(index) is not int:
+                self.shown(index)
+            locate = of_flat_index if type(array) is np.flatiter else of_index
+            try:
+                footprint = locate(elements(array), index)
+            except _NOT_UNDERSTOOD:
+                return
         task = running.task
         if self._listener is not None and task is not None and footprint.start < footprint.stop:
             task.calls += 1  # or the timer that looks for spinning loops may switch tasks midway
@@ -130,24 +139,14 @@ class Watch:
             finally:
                 task.calls -= 1
 
+    def _touch_all(self, touches: Iterable[Touch], polls: bool = False) -> None:
+        for array, writes, index in touches:
+            if is_array(type(array)):
+                self.touch(array, writes, index, polls)
+
     def _is_on(self) -> bool:
         task = running.task
         return self._listener is not None and task is not None and self._listener.watches(task)
-
-    def _apply(self, effect: Effect, value: Any, polls: bool = False, depth: int = 0) -> None:
-        if effect is Effect.NONE:
-            return
-        if _is_array(type(value)):
-            elements = _elements(value)
-            if effect is Effect.ITERATE and (elements.ndim > 1 or elements.dtype.names):
-                return
-            if effect is not Effect.PACK or not elements.flags.forc:
-                self._touch(of_array(elements), effect is Effect.WRITE, polls)
-        elif effect is Effect.READ and type(value) in _CONTAINERS and depth < DEEPEST:
-            items = value.values() if type(value) is dict else value
-            if len(items) <= SHORT or issubclass(type(next(iter(items))), _HOLDERS):
-                for item in items:
-                    self._apply(effect, item, polls, depth + 1)
 
 
 WATCH = Watch()
@@ -168,8 +167,8 @@ class _IndexedArray:
         except BaseException as error:
             _hide_frame(error)
             raise
-        if not _is_view(found, self._array):
-            WATCH.touch_part(self._array, index, False, self._polls)
+        if isinstance(found, np.number) or not is_view(found, self._array):
+            WATCH.touch(self._array, False, index, self._polls)
         return found
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -178,64 +177,54 @@ class _IndexedArray:
         except BaseException as error:
             _hide_frame(error)
             raise
-        WATCH.touch_part(self._array, index, True)
-        if issubclass(type(value), _HOLDERS) and not _elements(self._array).dtype.hasobject:
+        WATCH.touch(self._array, True, index)
+        if may_hold_arrays(type(value)) and not elements(self._array).dtype.hasobject:
             WATCH.shown(value)
 
 
-class _IndexedContainer:
-    """Stands for a list or a dictionary during `container[key] += value`."""
+class _Holder:
+    """Stands for any other object during `holder[key] += value` or `holder.name += value`."""
 
-    __slots__ = ("_container",)
+    __slots__ = ("holder",)
 
-    def __init__(self, container: Any) -> None:
-        self._container = container
+    def __init__(self, holder: Any) -> None:
+        object.__setattr__(self, "holder", holder)
 
     def __getitem__(self, key: Any) -> Any:
         try:
-            return self._container[key]
+            return _held_by(self)[key]
+        except BaseException as error:
+            _hide_frame(error)
+            raise
+
+    def __getattribute__(self, name: str) -> Any:
+        try:
+            return getattr(_held_by(self), name)
         except BaseException as error:
             _hide_frame(error)
             raise
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        WATCH.updated(value)
         try:
-            self._container[key] = value
+            _held_by(self)[key] = value
         except BaseException as error:
             _hide_frame(error)
             raise
+
+    def __setattr__(self, name: str, value: Any) -> None:
         WATCH.updated(value)
+        try:
+            setattr(_held_by(self), name, value)
+        except BaseException as error:
+            _hide_frame(error)
+            raise
+
+
+_held_by = vars(_Holder)["holder"].__get__
 
 
 def _hide_frame(error: BaseException) -> None:
     """Take the catching frame out of a traceback. A bare `raise` does not put it back."""
     if error.__traceback__ is not None:
         error.__traceback__ = error.__traceback__.tb_next
-
-
-def _elements(value: Any) -> NDArray[Any]:
-    """Any kind of array as a plain one of NumPy's, over the same memory."""
-    if type(value) is np.ndarray:
-        return value
-    if isinstance(value, np.ndarray):
-        return np.asarray(value)
-    if isinstance(value, np.flatiter) and value.base.flags.c_contiguous:
-        return np.asarray(value.base).ravel()
-    try:
-        return np.asarray(memoryview(value))
-    except (BufferError, TypeError, ValueError):  # it is released, or NumPy lacks its format
-        return np.empty(0)
-
-
-def _is_view(found: Any, whole: Any) -> bool:
-    if isinstance(found, np.number):
-        return False
-    if isinstance(found, np.ndarray):
-        return np.may_share_memory(np.asarray(found), _elements(whole))
-    is_part = isinstance(found, (np.void, ctypes.Structure, *_ARRAYS))
-    return is_part and not isinstance(found, _SLICED_BY_COPY)
-
-
-def _stored_attribute(owner: Any, name: str) -> Any:
-    found = getattr_static(owner, name, None)
-    return found.__get__(owner) if ismemberdescriptor(found) else found

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from dryrank.collectives.shape import Part
+from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.collective import mismatch
 from dryrank.mpi.collective.exchange import Exchange, check_edge
+from dryrank.mpi.collective.layout import Layout
 from dryrank.mpi.collective.meeting import Call, Meeting
 from dryrank.mpi.collective.objects import ObjectExchange
 from dryrank.mpi.collective.operations import EVEN, TYPED, VECTOR, divided, whole
@@ -40,6 +42,12 @@ class NeighborBlocks(AmongNeighbors, Exchange):
         """Every source sends a message, even an empty one, so `take` can check them all."""
         self.place = user_line()
 
+    def reads(self) -> list[Buffer]:
+        return _in_use(self.outgoing, self.destinations)
+
+    def writes(self) -> list[Buffer]:
+        return _in_use(self.incoming, self.sources)
+
     def take(self, meeting: Meeting) -> None:
         for index, source in enumerate(self.sources):
             if source >= 0:
@@ -53,6 +61,14 @@ class NeighborBlocks(AmongNeighbors, Exchange):
     def swap(self, sendbuf: Any, recvbuf: Any, form: int) -> Call:
         outgoing = divided(sendbuf, False, len(self.destinations), form)
         return self.carry(outgoing, divided(recvbuf, True, len(self.sources), form), False)
+
+
+def _in_use(layout: Layout | None, peers: Sequence[int]) -> list[Buffer]:
+    """The block for a neighbour who is nobody is left alone."""
+    assert layout is not None
+    if all(peer >= 0 for peer in peers):
+        return layout.buffers()
+    return [layout.block(index) for index, peer in enumerate(peers) if peer >= 0]
 
 
 def neighbor_allgather(end: Endpoint, sendbuf: Any, recvbuf: Any) -> Call:

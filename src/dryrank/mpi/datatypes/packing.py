@@ -8,6 +8,7 @@ from dryrank.mpi import constants as c
 from dryrank.mpi.arguments import text
 from dryrank.mpi.buffers.buffer import Buffer, locate, usable
 from dryrank.mpi.buffers.memory import raw
+from dryrank.mpi.buffers.uses import note_use
 from dryrank.mpi.datatypes import external
 from dryrank.mpi.datatypes.typemap import TypeMap
 from dryrank.mpi.errhandler import handled_by_self
@@ -26,7 +27,7 @@ class Packing(Handle):
     def _elements(self, obj: object, writable: bool) -> Buffer:
         extent = self._map().extent
         memory = raw(obj, writable)
-        return locate(obj, memory, 0, len(memory) // extent, self)
+        return note_use(locate(obj, memory, 0, len(memory) // extent, self), writable)
 
     def Pack(self, inbuf: Any, outbuf: Any, position: int, comm: Any) -> int:
         """Pack all of `inbuf` into `outbuf` at a position, and return the next position."""

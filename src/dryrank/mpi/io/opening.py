@@ -13,6 +13,7 @@ from dryrank.mpi import constants as c
 from dryrank.mpi.activity import joint
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.buffers.parser import parse
+from dryrank.mpi.buffers.uses import note_use
 from dryrank.mpi.collective.agreement import WORD, agree, barrier, start_agreement
 from dryrank.mpi.context import Endpoint
 from dryrank.mpi.datatypes import external
@@ -102,6 +103,7 @@ class Opening:
         if together and not access.writing:
             barrier(self.end, task.doing)
         operation, moved = self._start(access, buffer)
+        note_use(buffer, not access.writing)
         task.wait(operation)
         if access.collective and access.writing:
             barrier(self.end, task.doing)
@@ -110,8 +112,9 @@ class Opening:
 
     def post(self, access: Access) -> Request:
         """Begin an access. The data moves at once; the request takes the time."""
-        task = running()
-        operation, moved = self._start(access, self._checked(access))
+        task, buffer = running(), self._checked(access)
+        operation, moved = self._start(access, buffer)
+        note_use(buffer, not access.writing, operation)
         if not access.collective:
             return request_for(operation, lambda status: report(status, moved))
         meeting, leave = start_agreement(self.end, task.doing, None, len)

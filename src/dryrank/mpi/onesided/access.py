@@ -96,6 +96,10 @@ class Access(Errand):
         else:
             self.answer(now, len(self._found))
 
+    def left_as_found(self) -> bool:
+        """Whether an atomic access that is being served has made no difference to its target."""
+        return bool(self._found) and self._found == self.target.read()
+
     def answered(self) -> None:
         assert self.result is not None
         self.result.write(self._found)
