@@ -9,7 +9,7 @@ import pytest
 from dryrank import wording
 from dryrank.report import document as doc
 from dryrank.report import page, terminal
-from dryrank.report.scales import Scale
+from dryrank.report.axes import Scale
 
 
 def everything(text):

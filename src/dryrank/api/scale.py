@@ -34,7 +34,6 @@ class Sweep(Showable):
     resumed: int  # how many runs an earlier sweep had finished
     notes: Sequence[str]
     _efficiency: float
-    _title: str
 
     @property
     def runs(self) -> list[Point]:
@@ -60,7 +59,7 @@ class Sweep(Showable):
         return f"<sweep of {wording.count(len(self.runs), 'run')}>"
 
     def _document(self) -> Document:
-        return scale_document(self._title, self.machines, self.weak, self._efficiency, self.notes)
+        return scale_document(self.machines, self.weak, self._efficiency, self.notes)
 
 
 def scale(
@@ -112,7 +111,6 @@ def sweep(
     jobs: int | None,
     scheduler: str | None,
     resume: bool,
-    title: str = "dryrank.scale",
     progress: Callable[[Point, int, int], None] | None = None,
 ) -> Sweep:
     """`progress` is given each run, how many are done, and how many there are."""
@@ -167,7 +165,6 @@ def sweep(
         resumed=resumed,
         notes=notes,
         _efficiency=efficiency,
-        _title=title,
     )
 
 

@@ -91,6 +91,7 @@ def execute(arguments: list[str]) -> int:
     try:
         try:
             with dryrank.make_context("dryrank", list(arguments)) as context:
+                context.meta["arguments"] = arguments
                 dryrank.invoke(context)
         finally:
             if sys.stdout and not sys.stdout.closed:

@@ -1,8 +1,10 @@
 """The options that commands share, and the one way in which a result leaves a command."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import click
@@ -137,7 +139,8 @@ def emit(
         if report_path is not None:
             from dryrank.report import page
 
-            write(report_path, page.render(document))
+            typed = shlex.join(["dryrank", *click.get_current_context().meta["arguments"]])
+            write(report_path, page.render(replace(document, title=typed)))
 
 
 def takes_standard_output(path: str | None) -> bool:

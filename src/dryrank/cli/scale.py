@@ -1,6 +1,5 @@
 """`dryrank scale`."""
 
-import shlex
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -109,7 +108,6 @@ def command(
         jobs=jobs,
         scheduler=scheduler,
         resume=not fresh,
-        title=shlex.join(["dryrank", "scale", "-n", counts or "", *program.words()]),
         progress=_progress(),
     )
     if csv_path is not None:

@@ -5,7 +5,7 @@ from collections import Counter
 from dryrank import wording
 from dryrank.engine.result import Result
 from dryrank.report import document as doc
-from dryrank.report.findings import notice
+from dryrank.report.findings import abridged, notice
 
 MOST_FINDINGS = 10  # in the terminal
 
@@ -17,10 +17,7 @@ def check_document(result: Result, title: str, executions: int, complete: bool) 
     if faults:
         verdict += f": {', '.join(faults)}"
     notices = [notice(finding, names_kind=True) for finding in result.findings]
-    blocks: list[doc.Block] = [*notices[:MOST_FINDINGS]]
-    if rest := notices[MOST_FINDINGS:]:
-        more = wording.count(len(rest), "more finding")
-        blocks += [doc.Text(f"{more}: --json and --report have them all."), doc.PageOnly(rest)]
+    blocks = abridged(notices, MOST_FINDINGS)
     if complete:
         extent = "complete"
     elif faults:

@@ -37,7 +37,7 @@ class Facts(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Columns whose cells start with a digit are aligned to the right."""
+    """Columns whose cells start with a digit are aligned to the right, unless they are routes."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[str | float]]
@@ -54,7 +54,9 @@ class Table(NamedTuple):
 
 
 def _is_figure(cell: str | float) -> bool:
-    return not isinstance(cell, str) or not cell.lstrip("+-−–<>≤≥≈~ ")[:1].strip("0123456789")
+    if not isinstance(cell, str):
+        return True
+    return "→" not in cell and not cell.lstrip("+-−–<>≤≥≈~ ")[:1].strip("0123456789")
 
 
 class SourceLine(NamedTuple):

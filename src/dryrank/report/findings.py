@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from dryrank import wording
 from dryrank.engine.result import Finding, Place
-from dryrank.report.document import Block, Code, Notice, Source, SourceLine, Text
+from dryrank.report.document import Block, Code, Notice, PageOnly, Source, SourceLine, Text
 
 MOST_PLACES = 8
 LONGEST_CODE = 72
@@ -23,6 +23,14 @@ def notice(finding: Finding, names_kind: bool = False) -> Notice:
     if names_kind and not finding.message.startswith(finding.kind):
         lead += f"{finding.kind}: "
     return Notice(finding.severity, lead + finding.message, body, finding.cure, finding.replay)
+
+
+def abridged(notices: list[Notice], most: int) -> list[Block]:
+    """The terminal shows only so many, and the page all."""
+    if not (rest := notices[most:]):
+        return [*notices]
+    more = wording.count(len(rest), "more finding")
+    return [*notices[:most], Text(f"{more}: --json and --report have them all."), PageOnly(rest)]
 
 
 def source(finding: Finding) -> Source:

@@ -1,6 +1,7 @@
 """Render a document as one HTML page that needs no other file and no network."""
 
 from functools import cache
+from zlib import crc32
 
 import jinja2
 
@@ -29,4 +30,5 @@ def _templates() -> jinja2.Environment:
     )
     templates.globals.update(svg=svg_charts, version=__version__)
     templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["checksum"] = lambda text: crc32(text.encode())
     return templates

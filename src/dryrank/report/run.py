@@ -1,19 +1,21 @@
 """The summary of a run."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from dryrank import wording
 from dryrank.engine.result import Result
 from dryrank.formats.run_json import split
 from dryrank.report import document as doc
-from dryrank.report.findings import notice
+from dryrank.report.findings import abridged, notice
 
 if TYPE_CHECKING:
     from dryrank.analysis.profile.profile import Profile
 
 MOST_FINDINGS = 5  # in the terminal
 MOST_POINTS = 512
+ROUNDING = 1e-12
 
 
 def run_document(
@@ -30,20 +32,29 @@ def run_document(
         ranks, time = wording.count(result.ranks, "rank"), wording.duration(result.time)
         verdict = f"{result.outcome} at {time}" if failed else f"predicted time {time} on {ranks}"
         blocks += _summary(result, machine)
-    blocks += notices[:MOST_FINDINGS]
-    if rest := notices[MOST_FINDINGS:]:
-        more = wording.count(len(rest), "more finding")
-        blocks += [doc.Text(f"{more}: --json and --report have them all."), doc.PageOnly(rest)]
-    if profile is not None:
-        from dryrank.report.explorer.blocks import with_views
-        from dryrank.report.profile import profile_blocks
+    blocks += abridged([each for each in notices if each.severity != "advice"], MOST_FINDINGS)
+    advice = abridged([each for each in notices if each.severity == "advice"], MOST_FINDINGS)
+    by_rank = [] if failed or result.ranks == 1 or not result.time else [_by_rank(result)]
+    if profile is None:
+        return doc.Document(title, verdict, [*blocks, *advice, doc.PageOnly(by_rank)], failed)
 
-        # A run that failed has no predicted time for a critical path to explain.
-        tables = [] if failed else list(profile_blocks(profile))
-        blocks += with_views(tables, profile.trace, None if failed else profile.path)
-    if not failed and result.ranks > 1 and result.time:
-        blocks.append(doc.PageOnly([_by_rank(result)]))
+    from dryrank.report.explorer import blocks as views
+    from dryrank.report.profile import profile_blocks
+
+    # A run that failed has no predicted time for a critical path to explain.
+    path = None if failed else profile.path
+    blocks += [
+        doc.PageOnly(views.timeline(profile.trace, path)),
+        *_section("Advice", advice),
+        doc.PageOnly(views.source(profile.trace, path)),
+        *_section("Profile", [] if failed else [*profile_blocks(profile)]),
+        doc.PageOnly(chain(by_rank, views.traffic(profile.trace))),
+    ]
     return doc.Document(title, verdict, blocks, failed)
+
+
+def _section(heading: str, blocks: list[doc.Block]) -> list[doc.Block]:
+    return [doc.PageOnly([doc.Heading(heading)]), *blocks] if blocks else []
 
 
 def _summary(result: Result, machine: str) -> Iterator[doc.Block]:
@@ -51,7 +62,10 @@ def _summary(result: Result, machine: str) -> Iterator[doc.Block]:
         parts = split(result)
         if parts["idle"] < 0.005 * result.time:
             del parts["idle"]
-        bars = [(name.replace("idle", "finished early"), time) for name, time in parts.items()]
+        bars = [
+            (name.replace("idle", "finished early"), time if time > ROUNDING * result.time else 0)
+            for name, time in parts.items()
+        ]
         yield doc.BarChart("", bars, wording.duration, shares=True)
     facts = [
         ("messages", f"{result.messages:,}, carrying {wording.size(result.bytes)}"),

@@ -13,7 +13,7 @@ RANKS = doc.Axis("ranks", log=True, base=2)
 
 
 def scale_document(
-    title: str, curves: Sequence[Curve], weak: bool, efficiency: float, notes: Sequence[str]
+    curves: Sequence[Curve], weak: bool, efficiency: float, notes: Sequence[str]
 ) -> doc.Document:
     runs = [run for curve in curves for run in curve.runs]
     blocks: list[doc.Block] = []
@@ -32,7 +32,7 @@ def scale_document(
     # Machines are compared first, and then each has its own section.
     blocks = [*charts, *blocks] if len(curves) > 1 else [*blocks, *charts]
     verdict = _verdict(curves, weak, efficiency)
-    return doc.Document(title, verdict, blocks, failed=any(run.error for run in runs))
+    return doc.Document("dryrank.scale", verdict, blocks, failed=any(run.error for run in runs))
 
 
 def _verdict(curves: Sequence[Curve], weak: bool, efficiency: float) -> str:
@@ -83,7 +83,7 @@ def _facts(curve: Curve, weak: bool, efficiency: float) -> Iterator[tuple[str, s
     if curve.fit.misfit > POOR_FIT:
         share += f", a poor fit: Amdahl's law is up to {wording.percent(curve.fit.misfit)} off"
     yield "serial fraction", share
-    if curve.speedup_limit:
+    if curve.speedup_limit and curve.fit.misfit <= POOR_FIT:
         yield "Amdahl's limit", f"{wording.number(curve.speedup_limit)} times one rank's speed"
     last = max(run.ranks for run in curve.runs if run.efficiency)
     reach = "at least " if curve.largest_efficient == last else "up to "

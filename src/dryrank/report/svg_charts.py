@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from html import escape
 
+from dryrank.report.axes import Scale, fit
 from dryrank.report.document import Axis, Gantt, LineChart
-from dryrank.report.scales import Scale, fit
 
 COLOURS = 8  # the style sheet defines the classes c0 to c7
 WIDTH, LEFT, RIGHT, TOP, BELOW = 860, 84, 28, 26, 46
@@ -14,9 +14,9 @@ MOST_MARKERS = 60
 
 
 def line_chart(chart: LineChart, small: bool = False) -> str:
-    plot, height = (PLOT - WIDTH // 2, 200) if small else (PLOT, 300)
+    plot, height = (PLOT - WIDTH // 2, 200) if small else (PLOT, 260)
     across, up, placed = fit(chart, x_ticks=6 if small else 8, y_ticks=6)
-    parts = [_text(LEFT - 8, 12, chart.y.title, "start"), *_x_axis(across, plot, height)]
+    parts = [_text(LEFT - 8, 16, chart.y.title, "start"), *_x_axis(across, plot, height)]
     for at, label in up.ticks:
         y = TOP + (1 - at) * height
         parts.append(f'<path class="grid" d="M{LEFT} {y:.1f}h{plot}"/>')

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from dryrank.report.axes import Scale, fit
 from dryrank.report.document import Axis, Gantt, LineChart
-from dryrank.report.scales import Scale, fit
 
 HEIGHT = 13
 MOST_LANES = 32
@@ -27,7 +27,7 @@ def line_chart(chart: LineChart, width: int) -> Iterator[str]:
             steps = round(max(abs(x1 - x0) * columns, abs(y1 - y0) * HEIGHT))
             for k in range(1, steps):
                 put(x0 + (x1 - x0) * k / steps, y0 + (y1 - y0) * k / steps, "·")
-    legend = []
+    legend: list[str] = []
     for index, series in reversed(list(enumerate(placed))):  # the first ends up on top
         mark = MARKS[index % len(MARKS)]
         legend.insert(0, f"{mark} {series.name}")

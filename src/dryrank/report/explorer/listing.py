@@ -1,8 +1,12 @@
 """The program's text, with what each line costs."""
 
+import keyword
 import linecache
 import os
+import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
@@ -16,12 +20,21 @@ CONTEXT = 3
 LONGEST_LINE = 200
 LARGEST_FILE = 16 * 2**20
 
+_STRINGS = [rf"{q * 3}(?:\\.|[^\\])*?{q * 3}|{q}(?:\\.|[^\\{q}\n])*{q}" for q in "'\""]
+_TOKEN = re.compile(
+    rf"(?P<comment>#[^\n]*)|(?P<string>{'|'.join(_STRINGS)})"
+    rf"|\b(?P<keyword>{'|'.join(keyword.kwlist)})\b|\w+|\s+|.",
+    re.DOTALL,
+)
+
+Piece = tuple[str, str]  # of a line: its text, and which kind of token it is
+
 
 def listing_data(trace: Trace, path: Path | None) -> dict[str, object] | None:
     """A line's costs are the mean rank's seconds in each activity, then its critical seconds."""
     costs = _costs_by_site(trace, path)
     by_line: defaultdict[tuple[str, int], Seconds] = defaultdict(lambda: np.zeros(costs.shape[1]))
-    for site in np.flatnonzero(costs.any(axis=1)):
+    for site in np.flatnonzero(costs.any(axis=1)).tolist():
         file, line = trace.sites[site].place
         if file and line:
             by_line[file, line] += costs[site]
@@ -60,11 +73,39 @@ def _lines(file: str, costed: dict[int, list[float]]) -> list[tuple[object, ...]
     shown = set(costed)
     for line in costed:
         shown.update(range(max(line - reach, 1), min(line + reach, len(text)) + 1))
+    if file.endswith(".py"):
+        pieces = _tokens("".join(text), shown)
+    else:
+        pieces = {line: [("".join(text[line - 1 : line]).rstrip(), "")] for line in shown}
     return [
         (
             line,
-            "".join(text[line - 1 : line]).rstrip()[:LONGEST_LINE],
+            list(_shortened(pieces.get(line, []))),
             *((costed[line], line_key(file, line)) if line in costed else ()),
         )
         for line in sorted(shown)
     ]
+
+
+def _tokens(source: str, shown: set[int]) -> dict[int, list[Piece]]:
+    """The file is read from its top, since a string may have opened many lines before."""
+    pieces: dict[int, list[Piece]] = {line: [] for line in shown}
+    line, last = 1, max(shown)
+    for token in _TOKEN.finditer(source):
+        for offset, text in enumerate(token[0].split("\n")):
+            line += offset > 0
+            if text and line in pieces:
+                pieces[line].append((text, token.lastgroup or ""))
+        if line > last:
+            break
+    return pieces
+
+
+def _shortened(pieces: list[Piece]) -> Iterator[Piece]:
+    room = LONGEST_LINE
+    for kind, alike in groupby(pieces, key=lambda piece: piece[1]):
+        text = "".join(text for text, _ in alike)
+        yield text[:room], kind
+        if (room := room - len(text)) < 0:
+            yield "…", "comment"
+            return

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from dryrank import wording
 from dryrank.analysis.profile.path import Path
 from dryrank.analysis.tracing.sites import Site
+from dryrank.analysis.tracing.steps import RECEIVED
 from dryrank.analysis.tracing.trace import ACTIVITIES, Integers, Seconds, Spans, Trace
 
 # Together these keep the timeline under 7 MB.
@@ -53,6 +54,7 @@ def timeline_data(trace: Trace, path: Path | None) -> dict[str, object]:
         "notes": {
             "shares": _about_shares(trace, group, end),
             "detail": _about_detail(trace, len(lanes), ranks, until, end),
+            "failure": "A row ends where its rank stopped." if path is None else "",
         },
     }
 
@@ -150,17 +152,20 @@ def _shares(spans: Spans, ranks: int, group: int, end: float) -> Seconds:
 
 
 def _path(path: Path, end: float) -> dict[str, object] | None:
-    """One piece for each stay on a rank; of too many, the longest."""
+    """One piece for each stay on a rank, with the message that led there; or the longest."""
     if not len(path.rank):
         return None
     first = np.flatnonzero(np.diff(path.rank, prepend=-1))
     last = np.append(first[1:], len(path.rank)) - 1
+    by_message = (path.kind[first] == RECEIVED) & (first > 0)
+    arrival = np.where(by_message, path.end[first], path.start[first])
     stays = path.end[last] - path.start[first]
     kept = np.sort(np.argsort(-stays, kind="stable")[:MOST_PATH_PIECES])
     return {
         "whole": len(kept) == len(first),
         "rank": packed(path.rank[first[kept]], "u4"),
         "start": _ticks(path.start[first[kept]], end),
+        "arrival": _ticks(arrival[kept], end),
         "end": _ticks(path.end[last[kept]], end),
     }
 

@@ -1,6 +1,6 @@
 // What the interactive parts share. Text from a run reaches the page only through textContent.
 const ACTIVITIES = ["compute", "communication", "waiting"];
-const COLOURS = [[53, 128, 201], [224, 138, 30], [209, 73, 91]]; // c0 to c2 of the style sheet
+const COLOURS = [[53, 128, 201], [224, 138, 30], [235, 139, 141]]; // c0 to c2 of the style sheet
 const article = root.closest(".dryrank");
 const find = selector => root.querySelector(selector);
 const styled = name => getComputedStyle(root).getPropertyValue(name);

@@ -1,16 +1,6 @@
 const rowOf = new Map(), total = costs => costs[0] + costs[1] + costs[2];
 const dearest = Math.max(...data.files.flatMap(file => file.lines.map(line => (line[2] ? total(line[2]) : 0))));
-const TOKENS = /(#.*)|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\b(and|as|class|def|elif|else|for|from|if|import|in|not|or|return|while|with)\b/g;
-
-function addCode(cell, code, isPython) {
-  let done = 0;
-  for (const token of isPython ? code.matchAll(TOKENS) : []) {
-    cell.append(code.slice(done, token.index));
-    add(cell, "span", token[0], token[1] ? "faint" : token[2] ? "c3" : "c4");
-    done = token.index + token[0].length;
-  }
-  cell.append(code.slice(done));
-}
+const STYLES = { comment: "faint", string: "c3", keyword: "c4" };
 
 function choose(row) {
   find(".chosen")?.classList.remove("chosen");
@@ -41,9 +31,10 @@ for (const file of data.files) {
   for (const [number, code, costs, key] of file.lines) {
     const row = add(table, "tr");
     add(row, "td", number, "number faint");
-    addCode(add(row, "td", "", "code"), code, file.name.endsWith(".py"));
+    const cell = add(row, "td", "", "code");
+    for (const [text, kind] of code) add(cell, "span", text, STYLES[kind]);
     if (costs) addCosts(row, costs, key);
-    else add(row, "td").colSpan = 3;
+    else cell.colSpan = 4;
     if (previous && number > previous + 1) row.classList.add("gap");
     previous = number;
   }

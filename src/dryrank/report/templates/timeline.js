@@ -12,7 +12,8 @@ const messages = {
   size: unpack(detail.messages.size, Float32Array),
 };
 const path = data.path && {
-  rank: unpack(data.path.rank, Uint32Array), start: times(data.path.start), end: times(data.path.end),
+  rank: unpack(data.path.rank, Uint32Array),
+  start: times(data.path.start), arrival: times(data.path.arrival), end: times(data.path.end),
 };
 const overview = unpack(data.overview, Uint8Array);
 const canvas = find(".lanes"), strip = find(".overview");
@@ -25,6 +26,12 @@ function sharePieces(values, row, from, to, each) {
       each(k / slices, (k + 1) / slices, activity, values[(row * 3 + activity) * slices + k] / 255);
     }
   }
+}
+
+// Work is named by its line alone: the call there is only what ended it.
+function nameOf(span) {
+  const [call, place] = detail.labels[spans.label[span]];
+  return spans.activity[span] === 0 && place ? ["", place] : [call, place];
 }
 
 const laneOf = new Map(detail.lanes.map((rank, lane) => [rank, lane]));
@@ -83,16 +90,16 @@ function coverage(columns, start, end, pieces) {
 }
 
 function drawOverview() {
-  const pen = surface(strip, OVERVIEW), columns = width();
-  const cover = coverage(columns, 0, 1, each => sharePieces(overview, 0, 0, 1, each));
+  const pen = surface(strip, OVERVIEW), columns = width(), pixels = Math.round(columns * devicePixelRatio);
+  const cover = coverage(pixels, 0, 1, each => sharePieces(overview, 0, 0, 1, each));
   pen.fillStyle = styled("--panel");
   pen.fillRect(LEFT, 0, columns, OVERVIEW);
-  for (let x = 0; x < columns; x++) {
+  for (let x = 0; x < pixels; x++) {
     let y = OVERVIEW;
     COLOURS.forEach((colour, activity) => {
       const tall = cover[3 * x + activity] * OVERVIEW;
       pen.fillStyle = `rgb(${colour})`;
-      pen.fillRect(LEFT + x, (y -= tall), 1, tall);
+      pen.fillRect(LEFT + x / devicePixelRatio, (y -= tall), 1 / devicePixelRatio, tall);
     });
   }
   pen.fillStyle = styled("--faint");
@@ -127,18 +134,18 @@ function drawRows(pen) {
 }
 
 function drawNames(pen, xOf) {
-  const paper = styled("--paper"), wide = width(), rise = pitch() > 20 ? 6 : 0;
+  const paper = styled("--paper"), wide = width();
   pen.textAlign = "left";
   for (let row = top; row < bottom; row++) {
     view.pieces(row, from, to, (start, end, activity, strength, i) => {
       const x = Math.max(xOf(start), LEFT), room = Math.min(xOf(end), LEFT + wide) - x;
       if (room < 30 || strength < 1) return;
-      const [call, place] = detail.labels[spans.label[i]];
+      const [call, place] = nameOf(i);
       const text = [`${call} ${place}`.trim(), call].find(name => pen.measureText(name).width < room - 8);
       pen.fillStyle = paper;
       pen.fillRect(x, yOf(row), 0.5, pitch());
-      pen.fillStyle = "#fff";
-      if (text) pen.fillText(text, x + 4, yOf(row + 0.5) + 1 - rise);
+      pen.fillStyle = activity ? "#1d2025" : "#fff";
+      if (text) pen.fillText(text, x + 4, yOf(row + 0.5) - 3);
     });
   }
 }
@@ -170,13 +177,13 @@ function drawMessages(pen, xOf) {
 }
 
 function drawPath(pen, xOf) {
-  const line = new Path2D(), near = x => clamp(x, 0, LEFT + width() + 10);
+  const line = new Path2D(), near = time => clamp(xOf(time), -1e5, 1e5);
   let reached = -1;
   path.rank.forEach((rank, i) => {
     const row = view.rowOf(rank);
-    if (row === undefined || path.end[i] < from || path.start[i] > to) return;
-    line[path.start[i] === reached ? "lineTo" : "moveTo"](near(xOf(path.start[i])), yOf(row + 0.5));
-    line.lineTo(near(xOf((reached = path.end[i]))), yOf(row + 0.5));
+    if (row === undefined || (path.end[i + 1] ?? 1) < from || path.start[i] > to) return;
+    line[path.start[i] === reached ? "lineTo" : "moveTo"](near(path.arrival[i]), yOf(row + 0.5));
+    line.lineTo(near((reached = path.end[i])), yOf(row + 0.5));
   });
   pen.lineJoin = "round";
   for (const [colour, thickness] of [["--paper", 4], ["--ink", 2]]) {
@@ -207,7 +214,7 @@ function drawAxes(pen, xOf) {
 }
 
 const redraw = keepDrawn(() => {
-  const pen = surface(canvas, height() + AXIS), xOf = scaleOfTime(), notes = [view.note];
+  const pen = surface(canvas, height() + AXIS), xOf = scaleOfTime(), notes = [view.note, data.notes.failure];
   drawOverview();
   drawAxes(pen, xOf);
   drawRows(pen);
@@ -215,7 +222,7 @@ const redraw = keepDrawn(() => {
   pen.rect(LEFT, 0, width(), height());
   pen.clip();
   arrows = [];
-  if (view === views.detail && pitch() >= 13) drawNames(pen, xOf);
+  if (view === views.detail && pitch() >= 20) drawNames(pen, xOf);
   if (view === views.detail && ticked("messages")) notes.push(drawMessages(pen, xOf));
   if (path && ticked("path")) notes.push(drawPath(pen, xOf));
   if (drag?.box) {
@@ -266,9 +273,8 @@ function inspect({ offsetX: x, offsetY: y }) {
   let key;
   view.pieces(row, time, time, (start, end, activity, strength, i) => {
     if (i === undefined) return lines.push(`${ACTIVITIES[activity]} ${percent(strength)}`);
-    const [call, place] = detail.labels[spans.label[i]];
     key = detail.labels[spans.label[i]][2];
-    lines.push(`${ACTIVITIES[activity]} for ${duration((end - start) * data.time)}, from ${instant(start)}`, `${call} ${place}`);
+    lines.push(`${ACTIVITIES[activity]} for ${duration((end - start) * data.time)}, from ${instant(start)}`, nameOf(i).join(" "));
   });
   const i = arrows.find(arrow => distance(x, y, arrow) < 2.5)?.[4];
   if (i !== undefined) {
