@@ -85,6 +85,11 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path):
         ("send 8b to 2\n}", ":3: rank 2 does not exist"),
         ("send 8b to -1\n}", ":3: rank -1 does not exist"),
         ("calc -4\n}", ":3: a calc's time is from 0"),
+        ("calc 1" + "0" * 30 + "\n}", ":3: a calc's time is from 0"),
+        ("calc 1.5\n}", ":3: a calc's time is a whole number, not '1.5'"),
+        ("send b to 1\n}", ":3: a size is a whole number"),
+        ("calc 1" + " cpu 0" * 40 + "\n}", ":3: too many words"),
+        ("a:\n}", ":3: unknown operation"),
         ("sned 8b to 1\n}", ":3: unknown operation 'sned'; did you mean 'send'"),
         ("l1: calc 1\nl1 requires l2\n}", ":4: unknown label 'l2'"),
         ("a: calc 1\na: calc 2\n}", ":4: rank 0 already has an operation labelled 'a'"),
@@ -107,3 +112,10 @@ def test_an_operation_with_no_partner_is_a_finding(tmp_path, operation, outcome,
     run = replay_files([str(path)], Machine("loggp"))
     assert (run.outcome, run.exit_status) == (outcome, 1)
     assert [(f.kind, f.places[0].line) for f in run.findings] == [(kind, 4)]
+
+
+def test_a_rank_waits_until_its_message_is_sent(tmp_path):
+    path = tmp_path / "t.goal"
+    sender = "a: calc 7000\nb: send 8b to 1\nb requires a"
+    path.write_text(f"num_ranks 2\nrank 0 {{\n{sender}\n}}\nrank 1 {{ recv 8b from 0 }}")
+    assert replay_files([str(path)], Machine("loggp")).waiting == pytest.approx([0, 7e-6])

@@ -15,7 +15,7 @@ def random_goal(rng, ranks, messages):
 
     def add(kind, rank, size, peer=0, tag=0):
         before = list(earlier[rank])
-        operation = goal.add(kind, rank, size, peer, tag)
+        operation = goal.add(kind, rank, size, peer, tag, 0, 0)
         for other in rng.sample(before[-4:], min(len(before), rng.randrange(3))):
             goal.require(operation, other, rng.choice([0, 1, 1]))
         return operation
@@ -33,9 +33,9 @@ def random_goal(rng, ranks, messages):
 
 def finish_times(goal, L, o, g, G, O, S):  # noqa: E741
     cpu, sending, receiving = ([0] * goal.ranks for _ in range(3))
-    dependencies = list(zip(goal.milestone, goal.dependent, strict=True))
-    needs = Counter(goal.dependent)
-    free = [op for op in range(len(goal.kind)) if not needs[op]]
+    dependencies = goal.milestones_and_dependents().T.tolist()
+    needs = Counter(op for _, op in dependencies)
+    free = [op for op in range(goal.operations) if not needs[op]]
     events, tickets, ends = [], itertools.count(), {}
 
     def reach(milestone):
@@ -48,34 +48,34 @@ def finish_times(goal, L, o, g, G, O, S):  # noqa: E741
         return max(cpu[rank], {SEND: sending, ARRIVAL: receiving}.get(kind, cpu)[rank])
 
     while True:
-        for op in sorted(free, key=lambda op: (goal.rank[op], goal.kind[op])):
-            kind, rank = goal.kind[op], goal.rank[op]
+        for op in sorted(free, key=lambda op: (goal.rank(op), goal.kind(op))):
+            kind, rank = goal.kind(op), goal.rank(op)
             heapq.heappush(events, (free_at(kind, rank), next(tickets), kind, rank, op))
         free.clear()
         if not events:
             return cpu
         now, ticket, kind, rank, op = heapq.heappop(events)
-        b = goal.size[op] - 1
+        b = goal.size(op) - 1
         if kind != RECEIVE and free_at(kind, rank) > now:
             heapq.heappush(events, (free_at(kind, rank), ticket, kind, rank, op))
             continue
         reach(2 * op + STARTED if kind != ARRIVAL else None)
         if kind == CALC:
-            cpu[rank] = now + goal.size[op]
+            cpu[rank] = now + goal.size(op)
             reach(2 * op + 1)
         elif kind == SEND:
             cpu[rank], sending[rank] = now + o + b * O, now + g + b * G
-            heapq.heappush(events, (now + o + L, next(tickets), ARRIVAL, goal.peer[op], op))
-            if goal.size[op] <= S:
+            heapq.heappush(events, (now + o + L, next(tickets), ARRIVAL, goal.peer(op), op))
+            if goal.size(op) <= S:
                 reach(2 * op + 1)
         else:
             if kind == ARRIVAL:
                 cpu[rank], receiving[rank] = now + o + b * max(O, G), now + g + b * G
-            pair = ends.setdefault(goal.tag[op], {})
+            pair = ends.setdefault(goal.tag(op), {})
             pair[kind] = op
             if len(pair) == 2:
-                reach(2 * pair[ARRIVAL] + 1 if goal.size[op] > S else None)
+                reach(2 * pair[ARRIVAL] + 1 if goal.size(op) > S else None)
                 reach(2 * pair[RECEIVE] + 1)
-                if goal.size[op] > S:
-                    sender = goal.rank[pair[ARRIVAL]]
+                if goal.size(op) > S:
+                    sender = goal.rank(pair[ARRIVAL])
                     cpu[sender], sending[sender] = max(cpu[sender], now), max(sending[sender], now)

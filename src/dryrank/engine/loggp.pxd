@@ -6,6 +6,7 @@ from dryrank.engine.messages cimport Message, Receive
 from dryrank.engine.network cimport Network
 
 cdef int WORK, SEND, POST, ARRIVE, HARDWARE, DIRECT, TAKE
+cdef double WHOLE
 
 cdef class LogGPNetwork
 

@@ -21,12 +21,13 @@ SEND = 1
 POST = 2
 ARRIVE = 3
 
+WHOLE = 2.0**52  # a float this large has no fraction, so adding it rounds
 HARDWARE = -1  # the number of the processor that serves one-sided targets
 
 
 def snapped(time: float) -> float:
     """To the picosecond, so that times which tie in exact arithmetic tie here too."""
-    return (time * 1e12 + 0.5) // 1.0 / 1e12
+    return (time * 1e12 + WHOLE - WHOLE) / 1e12
 
 
 class Resource:

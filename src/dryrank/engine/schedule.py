@@ -2,7 +2,7 @@
 """A collective is a schedule of rounds; a cursor runs one rank's part of it as real messages."""
 
 from dryrank.engine.actors import Actor, Operation, Process
-from dryrank.engine.messages import STANDARD, TAKE, Message, Receive
+from dryrank.engine.messages import STANDARD, TAKE
 from dryrank.engine.network import Network
 
 

@@ -1,24 +1,35 @@
 cimport cython
 
-cdef int SEND, RECEIVE, CALC
+from dryrank.formats.words cimport Words
+from dryrank.models.replay.goal cimport Goal
+
+cdef int SEND, RECEIVE, CALC, STARTED, COMPLETE
 cdef long long LARGEST, MOST_UNITS
-cdef dict _KINDS, _STATES
 
 
+@cython.final
 cdef class Reader:
-    cdef readonly int line
+    cdef Words words
+    cdef Goal goal
     cdef int rank, opened
-    cdef object goal
     cdef set ranks_seen
     cdef dict labels
     cdef list undefined
 
-    @cython.locals(line=str, words=list)
-    cpdef object read(self, list lines)
-    @cython.locals(label=str)
-    cdef void _statement(self, list words)
-    @cython.locals(kind=int, fixed=int, lowest=int, at=int, cpu=int, nic=int, option=str)
-    cdef object _operation(self, list words)
+    @cython.locals(words=Words, closes=int)
+    cpdef Goal read(self)
+    @cython.locals(words=Words)
+    cdef void _outside(self)
+    @cython.locals(words=Words)
+    cdef void _statement(self)
+    @cython.locals(words=Words)
+    cdef void _dependency(self, int state)
+    @cython.locals(words=Words)
+    cdef int _kind(self) except -1
+    @cython.locals(
+        words=Words, kind=int, fixed=int, at=int, peer=int, cpu=int, nic=int, size=cython.longlong,
+        tag=cython.longlong,
+    )
+    cdef int _operation(self) except -1
     @cython.locals(rank=cython.longlong)
-    cdef long long _peer(self, str word, int lowest) except? -2
-    cdef object _number(self, str word, str what, object lowest, object highest)
+    cdef int _peer(self, int index, int lowest) except -2

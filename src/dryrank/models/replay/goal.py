@@ -1,7 +1,11 @@
+# cython: boundscheck=False, wraparound=False
 """A GOAL schedule: each rank's sends, receives and computations, and what each must follow."""
 
 from array import array
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 # In the order in which operations that are released together get queued.
 SEND = 0
@@ -13,60 +17,80 @@ STARTED = 0
 COMPLETE = 1
 
 
-class Goal:
-    """Operations in flat arrays, numbered in order of writing.
+# An operation's row
+KIND, RANK, PEER, UNIT, LINE, SIZE, TAG, WIDTH = range(8)
+ROWS_AT_ONCE = 1024
 
-    A `size` is bytes, or nanoseconds for a calc. A dependency runs from a milestone, which is
+
+class Goal:
+    """Operations in a flat table, numbered in order of writing.
+
+    A size is bytes, or nanoseconds for a calc. A dependency runs from a milestone, which is
     2 × operation + STARTED or COMPLETE, to an operation of the same rank.
     """
 
     def __init__(self, ranks: int, file: str = "") -> None:
         self.ranks = ranks
         self.file = file
-        self.kind = array("b")
-        self.rank = array("i")
-        self.peer = array("i")
-        self.unit = array("i")
-        self.line = array("i")
-        self.size = array("q")
-        self.tag = array("q")
-        self.milestone = array("i")
-        self.dependent = array("i")
+        self.operations = self.dependencies = 0
+        self.rows = self.row_store = array("q")
+        self.pairs = self.pair_store = array("i")
 
     def add(
-        self,
-        kind: int,
-        rank: int,
-        size: int,
-        peer: int = 0,
-        tag: int = 0,
-        unit: int = 0,
-        line: int = 0,
+        self, kind: int, rank: int, size: int, peer: int, tag: int, unit: int, line: int
     ) -> int:
-        self.kind.append(kind)
-        self.rank.append(rank)
-        self.peer.append(peer)
-        self.unit.append(unit)
-        self.line.append(line)
-        self.size.append(size)
-        self.tag.append(tag)
-        return len(self.kind) - 1
+        row = WIDTH * self.operations
+        if row == len(self.rows):
+            self.rows = None  # type: ignore[assignment]  # an array cannot grow under a view
+            self.rows = _lengthen(self.row_store, WIDTH * ROWS_AT_ONCE)
+        self.rows[row + KIND], self.rows[row + RANK], self.rows[row + PEER] = kind, rank, peer
+        self.rows[row + UNIT], self.rows[row + LINE] = unit, line
+        self.rows[row + SIZE], self.rows[row + TAG] = size, tag
+        self.operations += 1
+        return self.operations - 1
 
-    def require(self, operation: int, earlier: int, state: int = COMPLETE) -> None:
-        self.milestone.append(2 * earlier + state)
-        self.dependent.append(operation)
+    def kind(self, operation: int) -> int:
+        return self.rows[WIDTH * operation + KIND]
+
+    def rank(self, operation: int) -> int:
+        return self.rows[WIDTH * operation + RANK]
+
+    def peer(self, operation: int) -> int:
+        return self.rows[WIDTH * operation + PEER]
+
+    def unit(self, operation: int) -> int:
+        return self.rows[WIDTH * operation + UNIT]
+
+    def line(self, operation: int) -> int:
+        return self.rows[WIDTH * operation + LINE]
+
+    def size(self, operation: int) -> int:
+        return self.rows[WIDTH * operation + SIZE]
+
+    def tag(self, operation: int) -> int:
+        return self.rows[WIDTH * operation + TAG]
+
+    def require(self, operation: int, earlier: int, state: int) -> None:
+        at = 2 * self.dependencies
+        if at == len(self.pairs):
+            self.pairs = None  # type: ignore[assignment]
+            self.pairs = _lengthen(self.pair_store, 2 * ROWS_AT_ONCE)
+        self.pairs[at], self.pairs[at + 1] = 2 * earlier + state, operation
+        self.dependencies += 1
+
+    def milestones_and_dependents(self) -> Any:
+        return np.asarray(self.pair_store).reshape(-1, 2)[: self.dependencies].T
 
     def cycle(self) -> Sequence[int]:
         """Operations that each depend on the next, and the last on the first; or none."""
-        import numpy as np
-
-        earlier, later = np.asarray(self.milestone) // 2, np.asarray(self.dependent)
+        milestones, later = self.milestones_and_dependents()
+        earlier = milestones // 2
         if (earlier < later).all():
             return []
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        count = len(self.kind)
+        count = self.operations
         graph = coo_array((np.ones(len(later)), (later, earlier)), shape=(count, count))
         _, component = connected_components(graph, connection="strong")
         cyclic = component[earlier] == component[later]
@@ -77,3 +101,8 @@ class Goal:
             seen[here] = len(seen)
             here = follows[here]
         return [] if here is None else list(seen)[seen[here] :]
+
+
+def _lengthen(store: "array[int]", items: int) -> "array[int]":
+    store.frombytes(bytes(store.itemsize * items))
+    return store

@@ -4,6 +4,7 @@ from dryrank.engine.actors cimport Actor, Operation, Process
 from dryrank.engine.events cimport Event, EventQueue
 from dryrank.engine.messages cimport Message, Receive
 from dryrank.engine.network cimport Network
+from dryrank.models.replay.goal cimport Goal
 
 cdef int STANDARD, TAKE, SEND, CALC, STARTED, COMPLETE
 
@@ -26,13 +27,13 @@ cdef class Player(Operation):
     cdef Network network
     cdef list processes, lanes, released
     cdef dict further_lanes
-    cdef signed char[::1] kind
-    cdef int[::1] rank, peer, units, line, needs, first, dependents
-    cdef long long[::1] size, tag
-    cdef double[::1] ready
+    cdef Goal goal
+    cdef int[::1] needs, first, dependents
+    cdef double[::1] ready, idle_from
+    cdef bint in_order
     cdef readonly Py_ssize_t unfinished
 
-    @cython.locals(released=list, at=Py_ssize_t, operation=int)
+    @cython.locals(released=list, operation=int)
     cpdef void fire(self)
     @cython.locals(operation=int, process=Process, idle_from=double)
     cpdef void notify(self, Operation completed)

@@ -8,7 +8,7 @@ import numpy as np
 from dryrank.engine.actors import Actor, Operation, Process
 from dryrank.engine.engine import Engine
 from dryrank.engine.events import Event
-from dryrank.engine.messages import STANDARD, TAKE, Message, Receive
+from dryrank.engine.messages import STANDARD, TAKE
 from dryrank.models.replay.goal import CALC, COMPLETE, SEND, STARTED, Goal
 
 
@@ -35,10 +35,9 @@ class Player(Operation):
         self.queue = engine.queue
         self.network = engine.network
         self.processes = engine.processes
-        self.kind, self.rank, self.peer, self.units = goal.kind, goal.rank, goal.peer, goal.unit
-        self.size, self.tag, self.line = goal.size, goal.tag, goal.line
-        count = len(goal.kind)
-        milestone, dependent = np.asarray(goal.milestone), np.asarray(goal.dependent)
+        self.goal = goal
+        count = goal.operations
+        milestone, dependent = goal.milestones_and_dependents()
         needs = np.bincount(dependent, minlength=count)
         ends = np.bincount(milestone + 1, minlength=2 * count + 1).cumsum()
         self.needs = array("i", needs.astype("i").tobytes())
@@ -48,19 +47,17 @@ class Player(Operation):
         self.unfinished = count
         self.lanes = [Lane(process, self.queue, 0.0) for process in self.processes]
         self.further_lanes: dict[tuple[int, int], Lane] = {}
-        free = np.flatnonzero(needs == 0)
-        free = free[np.lexsort((np.asarray(goal.kind)[free], np.asarray(goal.rank)[free]))]
-        self.released: list[int] = free.tolist()
+        self.idle_from = array("d", bytes(8 * goal.ranks))
+        self.released: list[int] = np.flatnonzero(needs == 0).tolist()
+        self.in_order = False
         self.queue.schedule(self, 0.0)
 
     def fire(self) -> None:
         """Post what has been released: by rank, and then sends, receives and calcs."""
         released, self.released = self.released, []
-        for at in range(1, len(released)):
-            operation = released[at]
-            if self._order(operation) < self._order(released[at - 1]):
-                released.sort(key=self._order)
-                break
+        if not self.in_order:
+            released.sort(key=self._order)
+        self.in_order = True
         for operation in released:
             self._post(operation)
 
@@ -68,11 +65,11 @@ class Player(Operation):
         operation = completed.label >> 1
         if completed.label & 1 == STARTED:
             self._expect(completed.label, completed.begun)
-            if self.kind[operation] == CALC:
+            if self.goal.kind(operation) == CALC:
                 self._finish(operation, completed.owner, completed.begun, completed.time)
             return
         process = completed.owner
-        idle_from = process.finish
+        idle_from = self.idle_from[process.rank]
         if completed.begun > idle_from:
             process.waiting += min(completed.begun, completed.time) - idle_from
         if self.network.observer is not None:
@@ -88,6 +85,8 @@ class Player(Operation):
             if self.needs[operation] == 0:
                 if not self.released:
                     self.queue.wake(self, self.queue.now)
+                elif self._order(operation) < self._order(self.released[len(self.released) - 1]):
+                    self.in_order = False
                 self.released.append(operation)
 
     def _post(self, operation: int) -> None:
@@ -96,11 +95,15 @@ class Player(Operation):
         # A network that queues jobs itself knows when the processor is free.
         busy_until = 0.0 if self.queue.wakes_at_once else lane.clock
         lane.clock = start = max(self.ready[operation], busy_until)
-        peer, tag, size = self.peer[operation], self.tag[operation], self.size[operation]
+        peer, tag, size = (
+            self.goal.peer(operation),
+            self.goal.tag(operation),
+            self.goal.size(operation),
+        )
         posted: Operation | None = None
-        if self.kind[operation] == CALC:
+        if self.goal.kind(operation) == CALC:
             hold = self.network.occupy(lane, size / 1e9 / process.speed)
-        elif self.kind[operation] == SEND:
+        elif self.goal.kind(operation) == SEND:
             posted = message = self.network.new_message()
             message.fill(process, self.processes[peer], 0, process.rank, tag, size, STANDARD)
             self._watch(message, 2 * operation + COMPLETE)
@@ -122,7 +125,8 @@ class Player(Operation):
     def _finish(self, operation: int, process: Process, start: float, end: float) -> None:
         self.unfinished -= 1
         process.finish = max(process.finish, end)
-        if self.kind[operation] == CALC:
+        self.idle_from[process.rank] = max(self.idle_from[process.rank], end)
+        if self.goal.kind(operation) == CALC:
             process.computing += end - start
             if self.network.observer is not None:
                 self.network.observer.computed(self._lane(operation), start, end)
@@ -144,17 +148,17 @@ class Player(Operation):
         operation.label = milestone
 
     def _lane(self, operation: int) -> Lane:
-        rank, unit = self.rank[operation], self.units[operation]
+        rank, unit = self.goal.rank(operation), self.goal.unit(operation)
         lane = self.lanes[rank]
         if unit & 0xFFFF:
             key = rank, unit & 0xFFFF
             lane = self.further_lanes.setdefault(key, Lane(lane.owner, self.queue, 0.0))
         lane.unit = unit
-        lane.line = self.line[operation]
+        lane.line = self.goal.line(operation)
         return lane
 
     def _order(self, operation: int) -> int:
-        return 4 * self.rank[operation] + self.kind[operation]
+        return 4 * self.goal.rank(operation) + self.goal.kind(operation)
 
     def _tell_of_wait(self, operation: int, completed: Operation) -> None:
         assert self.network.observer is not None

@@ -29,7 +29,7 @@ def replay(source: Goal | Recording, engine: Engine) -> Result:
                 result.outcome = "deadlock"
 
             def place_of(operation: Operation) -> Place:
-                return Place(source.file, source.line[operation.label >> 1])
+                return Place(source.file, source.line(operation.label >> 1))
 
             result.findings = _leftovers(engine, result, place_of)
         else:
