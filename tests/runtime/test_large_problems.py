@@ -1,6 +1,7 @@
 """Folded arrays, sampled blocks, and runs that do not fit in memory."""
 
 import json
+import mmap
 import os
 import resource
 import subprocess
@@ -95,11 +96,11 @@ def test_folded_data_is_never_copied():
     run(communicate, 2, args=[dryrank.folded, 1024])  # so that the imports are done
     tracemalloc.start()
     try:
-        run(communicate, 16, args=[dryrank.folded, 128 * MIB // 8])
+        run(communicate, 16, args=[dryrank.folded, 32 * MIB // 8])
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 32 * MIB
+    assert peak < 8 * MIB
 
 
 @pytest.mark.parametrize("call", ["Alltoall", "Alltoallv", "Allgather"])
@@ -230,6 +231,20 @@ def test_a_run_that_fits_is_left_alone(small_computer, make):
     run(hold, 48, args=[make])
 
 
+def test_page_tables_and_shared_mappings_count_as_memory():
+    def program():
+        before = gauges.usage().resident
+        shared = mmap.mmap(-1, 16 * MIB)
+        np.frombuffer(shared, np.uint8)[:] = 1
+        with_shared = gauges.usage().resident
+        sparse = dryrank.folded(8 << 30, np.uint8)[:: 2 * MIB]
+        untouched = gauges.usage().resident
+        sparse[:] = 1  # each store needs a page table of its own
+        return with_shared - before, gauges.usage().resident - untouched
+
+    assert min(run(program, 1).results[0]) > 14 * MIB
+
+
 def test_garbage_in_cycles_is_collected_before_it_fills_memory(small_computer):
     def litter(rank):
         cycle = [filled(40)]
@@ -253,7 +268,7 @@ def test_a_control_groups_limit_counts_at_any_level(
     monkeypatch.setattr(gauges, "PROC", str(tmp_path))
     monkeypatch.setitem(gauges.GROUP_FILES, version, (str(tmp_path), limit_file, use_file, prefix))
     contents = {
-        "self/statm": "1 1 1 1 1 1 1",
+        "self/status": "VmSize: 1 kB",
         "self/cgroup": line,
         f"job/step/{limit_file}": "max\n",
         f"job/{limit_file}": "1000\n",

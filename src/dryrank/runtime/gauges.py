@@ -1,12 +1,15 @@
 """How much memory this process uses and how much more it may take, as Linux tells it."""
 
-import mmap
+import re
 import resource
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from io import FileIO  # during a run, `open` answers to the running rank
 from pathlib import PurePosixPath
 from typing import NamedTuple
+
+from dryrank.runtime import folding
 
 PROC = "/proc"
 # For each version of control groups: the mount, the limit, the use, and the prefix of statistics.
@@ -16,11 +19,13 @@ GROUP_FILES = {
 }
 NO_LIMIT = 1 << 60
 
+_SIZE = re.compile(r"^(\w+):\s+(\d+) kB", re.MULTILINE)
+
 
 class Usage(NamedTuple):
     """In bytes."""
 
-    resident: int  # without files and folded arrays, whose pages count once for each mapping
+    resident: int  # with page tables, and without files
     addresses: int
     data: int
 
@@ -34,14 +39,15 @@ class Gauge(NamedTuple):
 
 
 def usage() -> Usage:
-    pages = _read(f"{PROC}/self/statm").split()
-    size, resident, shared, _, _, data, _ = (int(count) * mmap.PAGESIZE for count in pages)
-    return Usage(resident - shared, size, data)
+    sizes = _SIZE.findall(_read(f"{PROC}/self/status"))
+    of = Counter({name: int(kibibytes) * 1024 for name, kibibytes in sizes})
+    shared = 0 if folding.regions else of["RssShmem"]  # a folded page counts at each address
+    return Usage(of["RssAnon"] + of["VmPTE"] + shared, of["VmSize"], of["VmData"])
 
 
 def gauges() -> list[Gauge]:
     """Every limit that applies; none where there is no /proc."""
-    if not _read(f"{PROC}/self/statm"):
+    if not _read(f"{PROC}/self/status"):
         return []
     found = [Gauge("this computer", 0, _available), *_control_groups()]
     for name, field, kind in (("-v", 1, resource.RLIMIT_AS), ("-d", 2, resource.RLIMIT_DATA)):

@@ -108,7 +108,7 @@ class Window:
 def allocate(size: int) -> memoryview:
     try:
         if size >= MAPPED_FROM:
-            return memoryview(mmap.mmap(-1, size))
+            return memoryview(mmap.mmap(-1, size, mmap.MAP_PRIVATE))
         return memoryview(bytearray(size)) if size else NO_MEMORY
     except (OSError, OverflowError):
         raise error(c.ERR_NO_MEM, f"cannot allocate {wording.size(size)}", "exception") from None
