@@ -1,12 +1,9 @@
 """`dryrank calibrate`: fit a machine to benchmark output."""
 
-import os
-
 import click
 
 from dryrank.api.calibration import calibrate_files
 from dryrank.cli import options
-from dryrank.errors import InputError
 from dryrank.formats.machine_file import machine_toml
 from dryrank.report.calibrate import calibration_document, calibration_fields
 
@@ -47,8 +44,6 @@ def command(
     """
     machine, fit = calibrate_files(paths, local_paths, settings)
     if output is not None:
-        if os.path.realpath(output) in map(os.path.realpath, paths + local_paths):
-            raise InputError(f"-o {output} would overwrite the benchmark output that it reads")
         options.write(output, machine_toml(machine.settings, fit.notes))
     taken = options.takes_standard_output(output)
     document = calibration_document(fit, machine.settings, output)

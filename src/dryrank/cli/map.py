@@ -74,6 +74,8 @@ def command(
 
     if (rank_path is None) != (hosts is None):
         raise InputError("--rank-file and --hosts go together")
+    if hosts is not None:
+        rank_file([], hosts)  # a wrong list is refused before the program is run
     target = Machine(machine, **settings)
     if is_module or words[0].endswith(".py"):
         parts = programs.parts(ranks, is_module, words)

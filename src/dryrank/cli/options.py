@@ -3,7 +3,8 @@
 import os
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -43,7 +44,20 @@ def writable(context: click.Context, option: click.Parameter, path: str | None) 
     other = context.meta.setdefault(f"output {target}", option)
     if other is not option and target != os.devnull:
         raise InputError(f"{other.opts[0]} and {option.opts[0]} name the same file, {path}")
+    if target != STANDARD_OUTPUT and _mentions(path, context.meta["arguments"]) > 1:
+        raise InputError(f"{option.opts[0]} would overwrite {path}, which the command names twice")
     return path
+
+
+def _mentions(path: str, arguments: Iterable[str]) -> int:
+    """How many arguments name this file, whole or after an equals sign."""
+    if not os.path.isfile(path):
+        return 0
+    spellings = ({word, word.rpartition("=")[2], word.removeprefix("-o")} for word in arguments)
+    return sum(
+        any(os.path.isfile(name) and os.path.samefile(name, path) for name in names)
+        for names in spellings
+    )
 
 
 set_option = click.option(
@@ -131,16 +145,15 @@ def emit(
     The document goes to standard error if `err` is set or an output takes standard output.
     """
     taken = takes_standard_output(json_path) or takes_standard_output(report_path)
-    try:
-        terminal.show(document, sys.stderr if err or taken else sys.stdout)
-    finally:  # `| head` must not cost the user the files
-        if json_path is not None:
-            write(json_path, result_json.dumps(fields))
+    with ExitStack() as later:  # neither `| head` nor one full disk may cost the user the others
         if report_path is not None:
             from dryrank.report import page
 
             typed = shlex.join(["dryrank", *click.get_current_context().meta["arguments"]])
-            write(report_path, page.render(replace(document, title=typed)))
+            later.callback(lambda: write(report_path, page.render(replace(document, title=typed))))
+        if json_path is not None:
+            later.callback(lambda: write(json_path, result_json.dumps(fields)))
+        terminal.show(document, sys.stderr if err or taken else sys.stdout)
 
 
 def takes_standard_output(path: str | None) -> bool:

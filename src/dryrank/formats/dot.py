@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath, read_text
-from dryrank.formats.graph_file import MAX_EDGES, Edge, GraphFile, Node
+from dryrank.formats.graph_file import MAX_DEFAULTS, MAX_EDGES, Edge, GraphFile, Node
 
 MAX_DEPTH = 100
 
@@ -118,6 +118,12 @@ class _Parser:
                     self.accept(";")
         return found
 
+    def defaults(self, earlier: dict[str, str]) -> dict[str, str]:
+        found = earlier | self.attributes()
+        if len(found) > MAX_DEFAULTS:
+            raise self.fail(f"past the limit of {MAX_DEFAULTS} default attributes")
+        return found
+
     def block(self, node: dict[str, str], edge: dict[str, str], depth: int) -> dict[str, None]:
         """Read `{ ... }` under these default attributes; return the nodes named in it."""
         if depth > MAX_DEPTH:
@@ -128,9 +134,9 @@ class _Parser:
             if self.kind in ("name", "subgraph", "{"):
                 members.update(dict.fromkeys(self.statement(node, edge, depth)))
             elif self.accept("node"):
-                node = node | self.attributes()
+                node = self.defaults(node)
             elif self.accept("edge"):
-                edge = edge | self.attributes()
+                edge = self.defaults(edge)
             elif self.accept("graph"):
                 self.attributes()
             else:

@@ -3,10 +3,13 @@
 import ast
 import csv
 import re
+from contextlib import suppress
 
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
 from dryrank.formats.graph_file import MAX_EDGES, Edge, GraphFile, Node
+
+MOST_TITLES = 20
 
 _COMMENT = re.compile(r"(^|\s)(#|%|//).*")
 _ARROWS = ("-", "--", "->", "<->")
@@ -19,14 +22,16 @@ _HEADINGS = {
 def parse_edge_list(text: str, path: FilePath, extra_columns: tuple[str, ...]) -> GraphFile:
     """Two names a line, then values: by column, as `key=value`, or as a dict.
 
-    A header, if there is one, names the columns instead.
+    A header, if there is one, names the columns instead, and titles above it are passed over.
 
     >>> parse_edge_list("a b 2 latency=1us", "net.edges", ("width",)).edges
     [Edge(source='a', target='b', attributes={'width': '2', 'latency': '1us'}, line=1)]
     """
     graph = GraphFile(directed=True)
     columns = ["source", "target", *extra_columns]
-    for line, row in enumerate(text.split("\n"), 1):
+    rows = text.split("\n")
+    titles = _rows_above_header(rows)
+    for line, row in enumerate(rows[titles:], titles + 1):
         try:
             cells, attributes = _split(row)
             if not any(cells):
@@ -45,6 +50,18 @@ def parse_edge_list(text: str, path: FilePath, extra_columns: tuple[str, ...]) -
             if name not in graph.nodes:
                 graph.nodes[name] = Node({}, line)
     return graph
+
+
+def _rows_above_header(rows: list[str]) -> int:
+    for above, row in enumerate(rows[:MOST_TITLES]):
+        with suppress(InputError, csv.Error):
+            cells = _split(row)[0]
+            if _header(cells):
+                # Nodes may be called source and target too, but then other edges lead to them.
+                ends = "|".join(cell for cell in cells if cell.lower() in _HEADINGS)
+                naming = filter(re.compile(rf"\b({ends})\b").search, rows)
+                return above if above and sum(1 for _ in naming) == 1 else 0
+    return 0
 
 
 def _split(row: str) -> tuple[list[str], dict[str, str]]:

@@ -15,17 +15,22 @@ from dryrank.errors import InputError
 FilePath = str | os.PathLike[str]
 
 SIZE_LIMIT = 64 * 2**20
+_BLOCK = 2**18
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
 
 
 def read_bytes(path: FilePath, limit: int = SIZE_LIMIT) -> bytes:
     """The content of a file or a pipe, which may hold at most `limit` bytes."""
+    if "\0" in os.fspath(path):  # as a name that another file gives may hold
+        raise InputError(f"{os.fspath(path)[:80]!r} is not a file's name")
     try:
         with open(path, "rb") as file:
-            if os.fstat(file.fileno()).st_size <= limit:
-                content = file.read(limit + 1)  # a pipe does not tell its size
-                if len(content) <= limit:
-                    return content
+            content = io.BytesIO()
+            room = limit if os.fstat(file.fileno()).st_size <= limit else -1
+            while room >= 0:  # a pipe does not tell its size
+                if not (block := file.read(_BLOCK)):
+                    return content.getvalue()
+                room -= content.write(block)
     except OSError as error:
         raise unreadable(path, error) from None
     raise InputError(f"{path}: the file is over the limit of {wording.size(limit)}")
@@ -57,10 +62,15 @@ def check_writable(path: FilePath) -> None:
     with explaining(path):
         if os.path.isdir(path) or not os.path.basename(path):
             raise OSError(errno.EISDIR, "it names a directory")
-        if os.path.exists(path) and not os.access(path, os.W_OK):
-            raise OSError(errno.EACCES, "permission denied")
+        try:
+            os.stat(path)  # which refuses a name that is too long, and a loop of links
+            if not os.access(path, os.W_OK):
+                raise OSError(errno.EACCES, "permission denied")
+        except FileNotFoundError:
+            if _is_stream(path):
+                raise OSError(errno.EBADF, "it is not open") from None
         if not _is_stream(path):
-            draft = _draft_of(Path(path).resolve())
+            draft = _draft_of(Path(os.path.realpath(path)))
             draft.touch(exist_ok=False)
             draft.unlink()
 
@@ -73,7 +83,7 @@ def writing(path: FilePath) -> Iterator[TextIO]:
             with _open(path, "a") as file:
                 yield file
             return
-        target = Path(path).resolve()  # write through a link, and keep the link
+        target = Path(os.path.realpath(path))  # write through a link, and keep the link
         draft = _draft_of(target)
         try:
             with _open(draft, "x") as file:
@@ -119,4 +129,4 @@ def explaining(path: FilePath) -> Iterator[None]:
 
 
 def _reason(error: OSError) -> str:
-    return (error.strerror or str(error)).lower()
+    return error.strerror.lower() if error.strerror else str(error)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_EDGES = 4_000_000
+MAX_DEFAULTS = 256  # attributes, of which every node or edge gets its own copy
 
 
 class Node(NamedTuple):

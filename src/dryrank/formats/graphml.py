@@ -2,7 +2,7 @@
 
 from dryrank.errors import InputError, unknown
 from dryrank.formats.files import FilePath
-from dryrank.formats.graph_file import Edge, GraphFile, Node
+from dryrank.formats.graph_file import MAX_DEFAULTS, MAX_EDGES, Edge, GraphFile, Node
 from dryrank.formats.xml_tree import Element, read_xml
 
 
@@ -27,6 +27,8 @@ def graph_of(root: Element, path: FilePath) -> GraphFile:
                 )
             graph.nodes[name] = Node(keys.data_of(element), element.line)
         elif element.tag == "edge":
+            if len(graph.edges) == MAX_EDGES:
+                raise InputError(f"{path}:{element.line}: past the limit of {MAX_EDGES:,} edges")
             source, target = (_required(element, end, path) for end in ("source", "target"))
             graph.edges.append(Edge(source, target, keys.data_of(element), element.line))
             graph.directed |= element.attributes.get("directed") == "true"
@@ -52,6 +54,9 @@ class _Keys:
             for tag, defaults in self.defaults.items():
                 if key.attributes.get("for", "all") in (tag, "all"):
                     defaults.update((name, default.text) for default in key.named("default"))
+                if len(defaults) > MAX_DEFAULTS:
+                    cause = f"past the limit of {MAX_DEFAULTS} default attributes"
+                    raise InputError(f"{path}:{key.line}: {cause}")
 
     def data_of(self, element: Element) -> dict[str, str]:
         values = dict(self.defaults[element.tag])

@@ -1,5 +1,6 @@
 """Placement files: a line for each rank, with its node or with `rank node`."""
 
+import re
 from pathlib import Path
 
 from dryrank.errors import InputError
@@ -8,13 +9,22 @@ from dryrank.machine.resolve import MAX_NODES, MAX_RANKS
 
 MAX_BYTES = 32 << 20
 
+_SEPARATORS = str.maketrans(',;"', "   ")
+# With the titles above it, which are lines that do not start with a number.
+_HEADER = re.compile(
+    r"(?:(?![ \t]*+\d).*\n){0,20}?[ \t]*+(?:rank[ \t]++)?node[ \t]*+(?:#.*)?\n", re.I
+)
+
 
 def read_placement(path: Path) -> list[int]:
     """Each rank's node, by rank."""
     node_of: dict[int, int] = {}
-    for number, line in enumerate(read_text(path, limit=MAX_BYTES).splitlines(), 1):
-        words = line.partition("#")[0].replace(",", " ").split()
-        if not words or (not node_of and " ".join(words).lower() in ("node", "rank node")):
+    text = read_text(path, limit=MAX_BYTES).translate(_SEPARATORS)
+    header = _HEADER.match(text)
+    start = header.end() if header else 0
+    for number, line in enumerate(text[start:].split("\n"), text.count("\n", 0, start) + 1):
+        words = line.partition("#")[0].split()
+        if not words:
             continue
         if len(words) > 2 or not all(word.isdecimal() and len(word) < 10 for word in words):
             raise InputError(

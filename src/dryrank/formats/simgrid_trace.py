@@ -22,66 +22,12 @@ from dryrank.models.replay.recording import (
 )
 
 # Bytes by datatype code, from 0 (double), 1 (int) and 2 (char) on.
-_SIZES = dict(
-    enumerate(
-        map(
-            int,
-            [
-                "8",
-                "4",
-                "1",
-                "2",
-                "8",
-                "4",
-                "1",
-                "8",
-                "1",
-                "1",
-                "2",
-                "4",
-                "8",
-                "8",
-                "16",
-                "4",
-                "1",
-                "1",
-                "2",
-                "4",
-                "8",
-                "1",
-                "2",
-                "4",
-                "8",
-                "8",
-                "16",
-                "32",
-                "8",
-                "8",
-                "8",
-                "16",
-                "16",
-                "8",
-                "8",
-                "8",
-                "16",
-                "16",
-                "4",
-                "4",
-                "8",
-                "16",
-                "8",
-                "16",
-                "32",
-                "4",
-                "2",
-                "4",
-                "8",
-                "16",
-                "32",
-            ],
-        )
-    )
-) | {57: 1}
+_IN_ORDER = (
+    *(8, 4, 1, 2, 8, 4, 1, 8, 1, 1, 2, 4, 8, 8, 16, 4, 1),
+    *(1, 2, 4, 8, 1, 2, 4, 8, 8, 16, 32, 8, 8, 8, 16, 16, 8),
+    *(8, 8, 16, 16, 4, 4, 8, 16, 8, 16, 32, 4, 2, 4, 8, 16, 32),
+)
+_SIZES = dict(enumerate(_IN_ORDER)) | {57: 1}
 _NOBODY = -333  # no process in a send, and any in a receive
 _ANY_TAG = -444
 _LARGEST = 1 << 50
@@ -133,7 +79,7 @@ def _lines(text: str, file: str) -> Iterator[tuple[list[str], Place]]:
         raise InputError(f"{file}: no line reads 'RANK ACTION ...', such as '0 init'")
     above = text.count("\n", 0, first.start())
     if above and re.search(
-        r"^[ \t]*\d+[ \t]+\w+[ \t\d.e+-]*$", text[: first.start()], re.MULTILINE
+        r"^[ \t]*\d+[ \t]+\w++[ \t\d.e+-]*+$", text[: first.start()], re.MULTILINE
     ):
         above = 0  # a misspelt action, not a title
     for number, line in enumerate(text.split("\n")[above:], above + 1):

@@ -32,8 +32,6 @@ def check_archive(path: files.FilePath) -> None:
 
 
 def write(trace: Trace, path: files.FilePath) -> None:
-    import otf2
-
     check_archive(path)
     target = Path(path)
     with (
@@ -41,13 +39,29 @@ def write(trace: Trace, path: files.FilePath) -> None:
         tempfile.TemporaryDirectory(".part", ".", target.parent) as scratch,
     ):
         draft = Path(scratch, "new")
-        with otf2.writer.open(str(draft), target.stem, timer_resolution=TICKS) as archive:
-            Writer(otf2, archive, trace).write()
+        _write_archive(trace, draft, target.stem)
         for part in reversed(PARTS):
             if (old := target.with_name(target.stem + part)).exists():
                 old.rename(Path(scratch, f"old{part}"))
         for part in PARTS:
             (draft / (target.stem + part)).rename(target.with_name(target.stem + part))
+
+
+def _write_archive(trace: Trace, folder: Path, name: str) -> None:
+    import _otf2
+    import otf2
+
+    try:
+        archive = otf2.writer.Writer(str(folder), name, timer_resolution=TICKS)
+        try:
+            Writer(otf2, archive, trace).write()
+            archive.close()
+        finally:
+            archive.close = lambda: None  # its destructor would try again, and fail aloud
+        # The library does not report every write that fails, and it writes these parts last.
+        otf2.reader.Reader(str(folder / f"{name}.otf2")).close()
+    except _otf2.Error as error:
+        raise OSError(f"the OTF2 library failed ({error.name}); is the disk full?") from None
 
 
 class Writer:

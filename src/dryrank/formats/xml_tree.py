@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from xml.parsers import expat
 
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath, read_bytes
+
+MAX_DEPTH = 256
+MAX_TAGS = 16_000_000  # an element takes a hundred times the room of an empty tag
 
 
 @dataclass(slots=True)
@@ -37,23 +41,29 @@ def read_xml(path: FilePath) -> Element:
 
 
 def parse_xml(content: bytes | str, path: FilePath) -> Element:
-    """The root element. A DOCTYPE is passed over, and one that declares entities is refused."""
+    """The root element. A DOCTYPE is passed over, unless it declares entities or attributes."""
+    tags = content.count("<") if isinstance(content, str) else content.count(b"<")
+    if tags > MAX_TAGS:
+        raise InputError(f"{path}: past the limit of {MAX_TAGS:,} tags")
     parser = expat.ParserCreate()
     open_elements = [Element("", {}, 0)]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         element = Element(tag.rpartition(":")[2], attributes, parser.CurrentLineNumber)
+        if len(open_elements) > MAX_DEPTH:
+            raise InputError(f"{path}:{element.line}: nested past the limit of {MAX_DEPTH}")
         open_elements[-1].children.append(element)
         open_elements.append(element)
 
-    def refuse_entity(*_: object) -> None:
-        raise InputError(f"{path}:{parser.CurrentLineNumber}: XML entities are not supported")
+    def refuse(what: str, *_: object) -> None:
+        raise InputError(f"{path}:{parser.CurrentLineNumber}: XML {what} are not supported")
 
     parser.buffer_text = True
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: open_elements.pop()
     parser.CharacterDataHandler = lambda text: open_elements[-1].pieces.append(text)
-    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = partial(refuse, "entities")
+    parser.AttlistDeclHandler = partial(refuse, "attribute declarations")
     try:
         parser.Parse(content, True)
     except InputError:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from dryrank.errors import InputError, unknown
 
 LARGEST_AMOUNT = 1e18
-MOST_SPELLINGS = 5000  # names searched for the nearest to a missing one
 
 
 class ListedTask(NamedTuple):
@@ -49,8 +48,7 @@ class Listing:
             traffic = usual_traffic if edge.traffic is None else edge.traffic
             if not (edge.source in number and edge.target in number):
                 missing = edge.target if edge.source in number else edge.source
-                known = map(str, number) if len(number) <= MOST_SPELLINGS else ()
-                cause = f"names a missing task: {unknown('task', str(missing), known)}"
+                cause = f"names a missing task: {unknown('task', str(missing), map(str, number))}"
             elif not 0 <= traffic <= LARGEST_AMOUNT:
                 cause = f"has {_fault(traffic, 'size' if self.in_bytes else 'cost')}"
             else:
