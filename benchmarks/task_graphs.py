@@ -1,12 +1,17 @@
 """Analyse and schedule task graphs of several shapes: python benchmarks/task_graphs.py [TASKS].
 
 Times are CPU seconds. The peer is NetworkX, building the same graph and finding only its longest
-path; the last column is our whole analysis, with the largest antichain, over that.
+path; the last column is our whole analysis, with the largest antichain, over that. Then the
+whole of `dryrank graph` is timed on DOT files whose edges are messages on the default machine.
 """
 
+import os
 import random
+import subprocess
 import sys
+import tempfile
 from math import isqrt
+from pathlib import Path
 from time import process_time
 
 import networkx as nx
@@ -19,6 +24,7 @@ from dryrank.models.graphs.task_graph import TaskGraph
 
 RANKS = 64
 SCHEDULERS = ("list", "heft", "work-stealing")
+FILES = {"wavefront": "list", "layers": "heft", "deep random": "work-stealing"}
 
 
 def shapes(count):
@@ -51,23 +57,43 @@ def peer(listing):
     return nx.dag_longest_path(nx.DiGraph([edge[:2] for edge in listing.edges]))
 
 
-def main(count):
+def listings(count):
     cost = random.Random(1).randint
+    for name, parents in shapes(count).items():
+        tasks = [ListedTask(task, cost(1, 20)) for task in range(count)]
+        edges = [ListedEdge(p, task) for task in range(count) for p in parents(task) if p >= 0]
+        yield Listing(name, tasks, edges)
+
+
+def from_a_file(listing, scheduler):
+    lines = [f'{task.name} [cost="{task.cost}ms"]' for task in listing.tasks]
+    lines += [f"{edge.source} -> {edge.target} [size=100000]" for edge in listing.edges]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "tasks.dot")
+        path.write_text("\n".join(["digraph {", *lines, "}"]))
+        options = ["graph", path, "-n", str(RANKS), "--scheduler", scheduler]
+        before = sum(os.times()[2:4])
+        subprocess.run([sys.executable, "-m", "dryrank", *options], check=True, capture_output=True)
+    return sum(os.times()[2:4]) - before
+
+
+def main(count):
     platform = Machine().resolve(RANKS)
     print(f"{count:,} tasks on {RANKS} ranks; in brackets, the makespan over its lower bound")
     columns = ("edges", "antichain", "analysis", *SCHEDULERS, "to NetworkX")
     print(" " * 12 + "".join(f"{column:>15}" for column in columns))
-    for name, parents in shapes(count).items():
-        tasks = [ListedTask(task, cost(1, 20)) for task in range(count)]
-        edges = [ListedEdge(p, task) for task in range(count) for p in parents(task) if p >= 0]
-        listing = Listing(name, tasks, edges)
+    for listing in listings(count):
         (graph, measures), seconds = timed(analyse, listing)
         cells = [f"{measures.edges:,}", f"{measures.max_concurrency:,}", f"{seconds:.1f}"]
         for scheduler in SCHEDULERS:
             ran, spent = timed(execute, graph, platform, scheduler)
             cells.append(f"{spent:.1f} ({ran.result.time / ran.lower_bound:.3f})")
-        cells.append(f"{seconds / timed(peer, listing)[1]:.1f}" if edges else "")
-        print(f"{name:12}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
+        cells.append(f"{seconds / timed(peer, listing)[1]:.1f}" if listing.edges else "")
+        print(f"{listing.origin:12}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
+    for listing in listings(count):
+        if scheduler := FILES.get(listing.origin):
+            seconds = from_a_file(listing, scheduler)
+            print(f"dryrank graph, {listing.origin}, {scheduler}: {seconds:.1f}", flush=True)
 
 
 if __name__ == "__main__":

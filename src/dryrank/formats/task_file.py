@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from dryrank.engine.garbage import no_garbage_collection
 from dryrank.errors import InputError
 from dryrank.formats import files
 from dryrank.formats.graph_file import GraphFile
@@ -20,6 +21,7 @@ _OPENINGS = {
 }
 
 
+@no_garbage_collection()
 def read_tasks(path: files.FilePath, cost: str | None = None) -> Listing:
     """The content tells the format; failing that, the name tells whose complaint to give."""
     text = files.read_text(path, SIZE_LIMIT)

@@ -48,7 +48,8 @@ class Execution:
 class PlannedExecution(Execution):
     """Each rank takes its tasks in the plan's order, and sends their outputs as they end.
 
-    Receives are posted at the start, so large inputs travel while the rank computes.
+    On a real network receives are posted at the start, so that large inputs travel while the rank
+    computes. Stated times do not depend on that, and matching is quicker with few posted.
     """
 
     def __init__(self, graph: TaskGraph, engine: Engine, plan: Plan) -> None:
@@ -61,9 +62,12 @@ class PlannedExecution(Execution):
 
     def work(self, rank: int) -> None:
         worker, graph = self.workers[rank], self.graph
-        expected = {task: self._post_receives(worker, task) for task in self.tasks_of[rank]}
-        for task in self.tasks_of[rank]:
-            self.perform(worker, task, expected.pop(task))
+        tasks = self.tasks_of[rank]
+        expected: Iterable[list[Operation]] = map(partial(self._post_receives, worker), tasks)
+        if transfers.uses_the_network(graph):
+            expected = list(expected)
+        for task, inputs in zip(tasks, expected, strict=True):
+            self.perform(worker, task, inputs)
             elsewhere = [child for child in graph.children[task] if self.rank_of[child] != rank]
             for child in sorted(elsewhere, key=self.turn_of.__getitem__):
                 transfer = transfers.empty(worker.owner, self.processes[self.rank_of[child]], child)

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from math import fsum
 
+from dryrank.engine.garbage import no_garbage_collection
 from dryrank.models.graphs.antichain import largest_antichain
 from dryrank.models.graphs.task_graph import TaskGraph
 
@@ -42,6 +43,7 @@ class Measures:
         return f"<{self.tasks} tasks with work {self.work:.6g} and span {self.span:.6g}>"
 
 
+@no_garbage_collection()
 def measure(graph: TaskGraph) -> Measures:
     remaining = graph.bottom_levels()
     path = [max((t for t in graph.order if not graph.parents[t]), key=remaining.__getitem__)]

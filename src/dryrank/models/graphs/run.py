@@ -3,6 +3,7 @@
 from math import fsum
 from typing import NamedTuple
 
+from dryrank.engine.garbage import no_garbage_collection
 from dryrank.engine.observer import Observer
 from dryrank.engine.result import Result
 from dryrank.errors import unknown
@@ -32,6 +33,7 @@ def scheduler_named(name: str) -> str:
     return spelled
 
 
+@no_garbage_collection()
 def execute(
     graph: TaskGraph,
     platform: Platform,

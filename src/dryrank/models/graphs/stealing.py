@@ -35,6 +35,7 @@ class Request(Transfer):
 
     def arrived(self, time: float) -> None:
         self.network.reply(self.reply, time)
+        del self.reply  # or the fetch would close a cycle of garbage
 
 
 class WorkStealing(Execution):
