@@ -38,6 +38,10 @@ def test_dot_defaults_reach_only_what_follows_them_in_their_scope():
     ]
 
 
+def test_any_character_past_ascii_is_a_letter_in_dot():
+    assert edges("digraph { é -> x€ }") == ["éx€"]
+
+
 def test_only_a_strict_graph_merges_repeated_edges():
     assert edges("graph { 1--2; 2--1 }") == ["12", "21"]
     assert edges("strict graph { 1--2; 2--1 }") == ["12"]

@@ -23,10 +23,12 @@ def wfformat(**changes):
     return json.dumps({"schemaVersion": "1.5", "workflow": workflow})
 
 
-def flat_wfformat():
+def flat_wfformat(key="name"):
     parents = {"a": [], "b": ["a"], "c": ["a"], "d": ["b", "c"]}
     times = zip("abcd", [2, 3, 5, 1], strict=True)
-    tasks = [{"name": n, "parents": parents[n], "runtimeInSeconds": t} for n, t in times]
+    tasks = [
+        {"name": "job", key: n, "parents": parents[n], "runtimeInSeconds": t} for n, t in times
+    ]
     return json.dumps({"workflow": {"tasks": tasks}})
 
 
@@ -58,6 +60,7 @@ def call(tmp_path, capsys):
         DOT,
         wfformat(),
         flat_wfformat(),
+        flat_wfformat("id"),
         graphml(),
     ],
 )
@@ -85,6 +88,10 @@ def test_stated_edge_costs_delay_the_schedule(call):
     assert found["makespan"] == 11 == found["schedule"][-1]["end"]
 
 
+def test_a_task_that_only_an_edge_mentions_is_named(call):
+    assert "without a cost, 'bb'" in call("digraph { a [cost=1] b [cost=2] a -> bb }")[1]
+
+
 def test_another_attribute_can_hold_the_costs(call):
     text = "digraph { a [flops=7] }"
     assert "They have flops" in call(text)[1]
@@ -103,6 +110,7 @@ def test_another_attribute_can_hold_the_costs(call):
         ("digraph { a -> b [size=-1] }", "the edge 'a' → 'b' has a negative size"),
         ('digraph { a [cost="2ms"] b [cost=3] }', "task 'b' has no unit"),
         ("graph { a -- b }", "undirected"),
+        (graphml().replace('target="d"', 'target="d" directed="false"', 1), "are mixed"),
         ("digraph {}", "no tasks"),
         (STG.replace("2 2 3", "2 2 9"), "g:6: the edge '9' → '4' names a missing task"),
         (STG.replace("0 1 4", "0 1 9"), "g:7: the edge '9' → '5' names a missing task"),

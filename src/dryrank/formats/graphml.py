@@ -16,7 +16,8 @@ def graph_of(root: Element, path: FilePath) -> GraphFile:
         line = graphs[1].line if len(graphs) > 1 else root.line
         raise InputError(f"{path}:{line}: expected a <graphml> element that holds one <graph>")
     keys = _Keys(root, path)
-    graph = GraphFile(directed=graphs[0].attributes.get("edgedefault") != "undirected")
+    usually_directed = graphs[0].attributes.get("edgedefault") != "undirected"
+    graph = GraphFile(directed=usually_directed)
     for element in graphs[0].walk():
         if element.tag == "node":
             name = _required(element, "id", path)
@@ -31,7 +32,11 @@ def graph_of(root: Element, path: FilePath) -> GraphFile:
                 raise InputError(f"{path}:{element.line}: past the limit of {MAX_EDGES:,} edges")
             source, target = (_required(element, end, path) for end in ("source", "target"))
             graph.edges.append(Edge(source, target, keys.data_of(element), element.line))
-            graph.directed |= element.attributes.get("directed") == "true"
+            stated = element.attributes.get("directed")
+            directed = usually_directed if stated is None else stated in ("true", "1")
+            if len(graph.edges) > 1 and directed != graph.directed:
+                raise InputError(f"{path}:{element.line}: directed and undirected edges are mixed")
+            graph.directed = directed
         elif element.tag in ("hyperedge", "locator"):
             raise InputError(f"{path}:{element.line}: <{element.tag}> is not supported")
     for edge in graph.edges:

@@ -59,7 +59,7 @@ class _Amounts:
         self.keys = [key for name in wanted for key in present if key.lower() == name]
         self.parse = parse
         self.used: dict[str, None] = {}
-        self.absent = 0
+        self.absent: list[Hashable] = []
         self.has_units = False
         self.first_bare = ""
 
@@ -77,7 +77,7 @@ class _Amounts:
             if amount and not has_unit and not self.first_bare:
                 self.first_bare = _subject(place, key, names)
             return amount
-        self.absent += 1
+        self.absent.append(names[0])
         return None
 
     def _amount(self, value: Any) -> tuple[float, bool]:
@@ -103,7 +103,10 @@ def _notes(listing: Listing, costs: _Amounts, traffic: _Amounts, others: list[st
         notes.append(f"A task's cost is its {' or '.join(costs.used)}.")
     if costs.used and costs.absent:
         each = "1 s" if listing.in_seconds else "1"
-        notes.append(f"{wording.count(costs.absent, 'task')} without a cost: each costs {each}.")
+        # Named, since in DOT a misspelt end of an edge makes a new task.
+        tasks, first = wording.count(len(costs.absent), "task"), quoted(costs.absent[0])
+        which = first if len(costs.absent) == 1 else f"such as {first}"
+        notes.append(f"{tasks} without a cost, {which}: each costs {each}.")
     if traffic.used:
         unit = "in bytes" if listing.in_bytes else "in the unit of the costs"
         notes.append(f"An edge's traffic is its {' or '.join(traffic.used)}, {unit}.")

@@ -51,6 +51,7 @@ class _FlatFile(_Record):
 
 class _FlatTask(_Record):
     name: str
+    id: str | int | None = None
     parents: list[str] = []
     children: list[str] = []
     files: list[_FlatFile] = []
@@ -90,15 +91,18 @@ def parse_wfformat(text: str, path: FilePath) -> Listing:
 
 def _unflattened(flat: list[_FlatTask], listing: Listing) -> tuple[_Specification, list[_Timing]]:
     tasks, timings, files = [], [], []
-    for task in flat:
+    names = [task.name for task in flat]
+    named = {other for task in flat for other in (*task.parents, *task.children)}
+    # The flat format refers to tasks by name, but some writers use the ids of the later one.
+    if not named <= set(names) and named <= {task.id for task in flat}:
+        names = [task.name if task.id is None else str(task.id) for task in flat]
+    for name, task in zip(names, flat, strict=True):
         inputs = [file.name for file in task.files if file.link == "input"]
         outputs = [file for file in task.files if file.link == "output"]
-        tasks.append(
-            _Task(task.name, task.parents, task.children, inputs, [f.name for f in outputs])
-        )
+        tasks.append(_Task(name, task.parents, task.children, inputs, [f.name for f in outputs]))
         files += [_File(file.name, file.size_in_bytes or file.size) for file in outputs]
         seconds = task.runtime if task.runtime_in_seconds is None else task.runtime_in_seconds
-        timings.append(_Timing(task.name, seconds))
+        timings.append(_Timing(name, seconds))
     if any(file.size for task in flat for file in task.files):
         listing.notes.append("A file's size is taken to be in bytes.")
     return _Specification(tasks, files), timings

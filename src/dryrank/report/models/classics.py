@@ -115,7 +115,8 @@ def _bus(study: Study, figures: dict[str, Any], time: doc.Label) -> Page:
         ("bus", f"{figures['bus_accesses']:,} accesses, load {percent(figures['bus_load'])}"),
         ("speedup", number(figures["speedup"])),
     ]
-    verdict = f"{time(study.result.time)} cycles for {count(figures['processors'], 'processor')}"
+    cycles = count(round(study.result.time), "cycle")
+    verdict = f"{cycles} for {count(figures['processors'], 'processor')}"
     return verdict, [doc.Facts(facts), *gantt(study.team.stints, "processor", time)]
 
 
