@@ -307,3 +307,12 @@ def test_a_run_inside_a_run_is_refused():
         return True
 
     assert run_function(nested).results == [True, True]
+
+
+@pytest.mark.parametrize(
+    "change, kinds", [("", []), ("os.environ['TZ'] = 'ABC3'", ["shared-state"])]
+)
+def test_the_time_zone_is_reported_only_if_a_rank_changes_it(tmp_path, change, kinds):
+    before = time.tzname
+    result = passes(tmp_path, f"import os, time\n{change}\ntime.tzset()")
+    assert ([finding.kind for finding in result.findings], time.tzname) == (kinds, before)

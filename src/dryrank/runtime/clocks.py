@@ -2,6 +2,7 @@
 
 import gc
 import operator
+import os
 import time
 from types import SimpleNamespace
 from typing import Any
@@ -85,9 +86,12 @@ def _sleep(process: PythonProcess, real: Function, seconds: Any) -> None:
 
 
 def _set_time_zone(process: PythonProcess, real: Function) -> None:
-    process.interpreter.warn("shared-state", "time.tzset sets the time zone of all the ranks")
-    process.interpreter.patches.callback(real)
-    process.interpreter.patches.callback(process.interpreter.environment.restore)
+    interpreter = process.interpreter
+    # Some libraries call it as they load, with the zone unchanged.
+    if os.environb.get(b"TZ") != interpreter.environment.host.get(b"TZ"):
+        interpreter.warn("shared-state", "time.tzset sets the time zone of all the ranks")
+        interpreter.patches.callback(real)
+        interpreter.patches.callback(interpreter.environment.restore)
     real()
 
 
