@@ -1,6 +1,7 @@
 """The chooser of one checked execution. Whatever it decides, some legal MPI could decide too."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +14,10 @@ from dryrank.engine.schedule import Cursor
 from dryrank.engine.task import Task
 from dryrank.faults.deadlock import unsafe_buffering
 from dryrank.faults.exploration.contests import Contest
-from dryrank.faults.exploration.patience import poll_limit
+from dryrank.faults.exploration.patience import WAITING_POLLS, poll_limit
 from dryrank.faults.exploration.schedule import Library
 from dryrank.faults.exploration.spins import Spins
+from dryrank.faults.exploration.stillness import Stillness
 from dryrank.faults.exploration.turns import Guide, Turns
 from dryrank.faults.exploration.wildcards import WildcardMailbox
 from dryrank.faults.near_misses import unreceived
@@ -40,6 +42,7 @@ class Referee(Chooser, MPIObserver):
         self.stalls: dict[Sequence[Place], Finding] = {}
         self.polling_at: dict[Actor, Place | None] = {}
         self.poll_limits: dict[Place | None, int] = {}
+        self.stillness: dict[Actor, Stillness] = defaultdict(Stillness)
         self.polls: dict[Place | None, None] = {}  # where one has found something
         self.looked_at: set[Operation] = set()
         self.beats_asleep = 0
@@ -67,10 +70,13 @@ class Referee(Chooser, MPIObserver):
         if self.library is Library.BUFFERED and self.polling_at.get(task) != place:
             self.polling_at[task] = place
             self.turns.await_turn(task)
-        polling.limit = self.poll_limits[place]
+        polling.limit = (
+            WAITING_POLLS if self.stillness[task].count_call() else self.poll_limits[place]
+        )
 
     def overlooks(self, task: Actor, found: Sequence[Operation]) -> bool:
         self.polling_at.pop(task, None)
+        self.stillness.pop(task, None)
         news = [each for each in found if _involves_others(each) and each not in self.looked_at]
         if news:
             self.polls[user_line()] = None

@@ -5,16 +5,14 @@ Their requests are messages, so the runtime's own rule for polling never takes t
 
 import sys
 from dataclasses import dataclass, field
-from types import FrameType
 from typing import Any
 from zlib import crc32
-
-import numpy as np
 
 from dryrank.engine.actors import Operation
 from dryrank.engine.messages import Message, Receive
 from dryrank.engine.task import Task
 from dryrank.faults.exploration.patience import OTHER_POLLS
+from dryrank.faults.exploration.stillness import LOOK_EVERY, Stillness
 from dryrank.mpi.collective.meeting import Call
 from dryrank.mpi.observer import MPIObserver
 from dryrank.mpi.onesided.access import Access
@@ -22,11 +20,7 @@ from dryrank.mpi.onesided.observer import Synchronisation
 from dryrank.mpi.onesided.port import Port
 from dryrank.mpi.onesided.window import Attachments
 from dryrank.mpi.p2p.transfer import Sending
-from dryrank.runtime.places import USER, author, user_line
-
-LOOK_EVERY = 120  # calls that complete accesses; a turn of most loops makes a divisor of it
-LOOKS = 4  # at variables that stay the same, before a loop is taken for a wait
-LARGEST_COMPARED = 4096  # bytes of an array
+from dryrank.runtime.places import user_line
 
 
 class Watching(Operation):
@@ -39,9 +33,7 @@ class Spin:
     """What a task has done since the latest news."""
 
     news: int
-    calls: int = 0
-    looks: int = 0  # that found the same variables
-    variables: object = None
+    stillness: Stillness = field(default_factory=Stillness)
     reading: float = -1.0  # when it last read a clock
     targets: set[object] = field(default_factory=set)
 
@@ -82,8 +74,9 @@ class Spins(MPIObserver):
         if not what.name.startswith(("Flush", "Unlock")):
             return
         spin = self._spin(task)
-        spin.calls += 1
-        if not spin.calls % LOOK_EVERY and self._is_in_vain(task, spin):
+        if spin.stillness.calls < LOOK_EVERY:  # a rank that is not waiting may have made a store
+            self._wake()
+        if self._is_in_vain(task, spin):
             task.sync()
             if spin.news == self.news:
                 self.waiting[task] = Watching(task.owner)
@@ -108,7 +101,7 @@ class Spins(MPIObserver):
         spin = self._spin(task)
         if target not in spin.targets:
             spin.targets.add(target)
-            spin.calls = spin.looks = 0
+            spin.stillness = Stillness()
             self.targets += 1
 
     def _spin(self, task: Task) -> Spin:
@@ -124,14 +117,14 @@ class Spins(MPIObserver):
 
     @staticmethod
     def _is_in_vain(task: Any, spin: Spin) -> bool:
-        polling, frame = task.owner.interpreter.polling, sys._getframe()
+        is_still, calls = spin.stillness.count_call(), spin.stillness.calls
+        if calls % LOOK_EVERY:
+            return False
+        polling = task.owner.interpreter.polling
         record = polling.records.get(task)
         before, spin.reading = spin.reading, -1.0 if record is None else record.last_reading
-        if before != spin.reading or polling.loops.must_end(frame):  # it may have a timeout
-            return False
-        earlier, spin.variables = spin.variables, (user_line(), _variables(frame))
-        spin.looks = spin.looks + 1 if earlier == spin.variables else 0
-        return spin.looks >= LOOKS or spin.calls > OTHER_POLLS
+        may_end = before != spin.reading or polling.loops.must_end(sys._getframe())
+        return not may_end and (is_still or calls > OTHER_POLLS)
 
 
 def _memories(port: Port) -> list[memoryview]:
@@ -139,30 +132,3 @@ def _memories(port: Port) -> list[memoryview]:
     return (
         list(exposure.regions.values()) if isinstance(exposure, Attachments) else [exposure.memory]
     )
-
-
-def _variables(frame: FrameType | None) -> list[object]:
-    found = []
-    while frame is not None:
-        if author(frame.f_code.co_filename) == USER:
-            found += [_summary(value, 2) for value in frame.f_locals.values()]
-            found += [_summary(frame.f_globals.get(name), 2) for name in frame.f_code.co_names]
-        frame = frame.f_back
-    return found
-
-
-def _summary(value: Any, depth: int) -> object:
-    """Something that changes when the value does, as far as that is quick to see."""
-    kind = type(value)
-    if issubclass(kind, int | float | complex | str | np.number):
-        return repr(value) if value != value else value
-    if kind is np.ndarray:
-        return value.flat[:: 1 + value.nbytes // LARGEST_COMPARED].tobytes()
-    if kind in (list, tuple, set, dict):
-        items = value.values() if kind is dict else value
-        return len(value), [
-            _summary(item, depth - 1) for item in items if depth and len(value) < 99
-        ]
-    if kind.__module__ not in sys.stdlib_module_names and hasattr(value, "__dict__") and depth:
-        return _summary(vars(value), depth)
-    return kind
