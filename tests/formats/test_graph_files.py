@@ -42,6 +42,12 @@ def test_any_character_past_ascii_is_a_letter_in_dot():
     assert edges("digraph { é -> x€ }") == ["éx€"]
 
 
+def test_a_reopened_subgraph_keeps_its_own_defaults():
+    text = "graph { subgraph s { node [x=1] } node [x=2, y=3] subgraph s { a } b }"
+    found = [node.attributes for node in parse_dot(text, "g.dot").nodes.values()]
+    assert found == [{"x": "1", "y": "3"}, {"x": "2", "y": "3"}]
+
+
 def test_only_a_strict_graph_merges_repeated_edges():
     assert edges("graph { 1--2; 2--1 }") == ["12", "21"]
     assert edges("strict graph { 1--2; 2--1 }") == ["12"]

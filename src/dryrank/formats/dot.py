@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import pairwise, product
 
 from dryrank.errors import InputError
@@ -71,19 +72,28 @@ def _end_of_html(text: str, start: int, place: str) -> int:
     raise InputError(f"{place}: a '<' is never closed")
 
 
+@dataclass
+class _Subgraph:
+    """What it has when it is opened again: its nodes, and the defaults that it set itself."""
+
+    members: dict[str, None] = field(default_factory=dict)
+    node: dict[str, str] = field(default_factory=dict)
+    edge: dict[str, str] = field(default_factory=dict)
+
+
 class _Parser:
     def __init__(self, text: str, path: FilePath) -> None:
         self.path = path
         self.tokens = _tokens(text, path)
         self.kind, self.text, self.line = next(self.tokens)
-        self.subgraphs: dict[str, dict[str, None]] = {}
+        self.subgraphs: dict[str, _Subgraph] = {}
         self.strict = self.accept("strict")
         self.known_edges: dict[tuple[str, ...], int] = {}  # in a strict graph
         self.graph = GraphFile(directed=self.accept("digraph"))
         if not self.graph.directed:
             self.take("graph", "'graph' or 'digraph'")
         self.accept("name")
-        self.block({}, {}, 0)
+        self.block(_Subgraph(), {}, {}, 0)
         self.accept(";")
         self.take("end", "the end of the file, which may hold one graph")
 
@@ -119,30 +129,30 @@ class _Parser:
                     self.accept(";")
         return found
 
-    def defaults(self, earlier: dict[str, str]) -> dict[str, str]:
-        found = earlier | self.attributes()
+    def defaults(self, earlier: dict[str, str], own: dict[str, str]) -> dict[str, str]:
+        own.update(self.attributes())
+        found = earlier | own
         if len(found) > MAX_DEFAULTS:
             raise self.fail(f"past the limit of {MAX_DEFAULTS} default attributes")
         return found
 
-    def block(self, node: dict[str, str], edge: dict[str, str], depth: int) -> dict[str, None]:
-        """Read `{ ... }` under these default attributes; return the nodes named in it."""
+    def block(self, own: _Subgraph, node: dict[str, str], edge: dict[str, str], depth: int) -> None:
+        """Read `{ ... }` under these default attributes."""
         if depth > MAX_DEPTH:
             raise self.fail(f"subgraphs are nested past the limit of {MAX_DEPTH}")
         self.take("{", "'{'")
-        members: dict[str, None] = {}
+        node, edge = node | own.node, edge | own.edge
         while not self.accept("}"):
             if self.kind in ("name", "subgraph", "{"):
-                members.update(dict.fromkeys(self.statement(node, edge, depth)))
+                own.members.update(dict.fromkeys(self.statement(node, edge, depth)))
             elif self.accept("node"):
-                node = self.defaults(node)
+                node = self.defaults(node, own.node)
             elif self.accept("edge"):
-                edge = self.defaults(edge)
+                edge = self.defaults(edge, own.edge)
             elif self.accept("graph"):
                 self.attributes()
             else:
                 self.take(";", "a node or '}'")
-        return members
 
     def statement(self, node: dict[str, str], edge: dict[str, str], depth: int) -> list[str]:
         is_subgraph = self.kind != "name"
@@ -179,12 +189,12 @@ class _Parser:
     def operand(self, node: dict[str, str], edge: dict[str, str], depth: int) -> list[str]:
         """The nodes at one end of an edge: a subgraph, or names with commas between."""
         if self.accept("subgraph") or self.kind == "{":
-            members: dict[str, None] = {}
+            own = _Subgraph()
             if self.kind == "name":
-                members = self.subgraphs.setdefault(self.name("a name"), members)
+                own = self.subgraphs.setdefault(self.name("a name"), own)
             if self.kind == "{":
-                members.update(self.block(node, edge, depth + 1))
-            return list(members)
+                self.block(own, node, edge, depth + 1)
+            return list(own.members)
         names: list[str] = []
         while not names or self.accept(","):
             line, name = self.line, self.name("a node")
