@@ -130,6 +130,14 @@ def test_a_wrong_request_is_refused(program, cause):
         run(program, 2)
 
 
+def test_a_generator_is_refused_since_it_would_never_run():
+    def program(process):
+        yield
+
+    with pytest.raises(dryrank.InputError, match="plain function"):
+        dryrank.bsp(program, 2)
+
+
 def test_a_programs_exception_names_its_rank():
     with pytest.raises(ZeroDivisionError, match="on rank 1, in superstep 2"):
         run(lambda process: (process.sync(), 1 / (process.rank - 1)), 3)

@@ -128,6 +128,21 @@ def test_stranded_tokens_are_reported_at_their_instruction(tagged):
     assert "graph.apply(add, positive, x)" in str(result)
 
 
+@pytest.mark.parametrize("tagged", [True, False])
+def test_arcs_inside_a_tuple_or_list_carry_their_values(tagged):
+    graph = dryrank.DataflowGraph()
+    x = graph.input("x")
+    graph.output((graph.apply(sum, [x, x, 1], x), [x, (2, 3)]))
+    assert dryrank.dataflow(graph, 2, inputs={"x": 5}, tagged=tagged).value == (16, [5, (2, 3)])
+
+
+def test_comparing_an_arc_does_not_make_a_constant():
+    graph = dryrank.DataflowGraph()
+    x = graph.input("x")
+    with pytest.raises(dryrank.InputError, match=r"operator\.eq"):
+        graph.switch(x != 0, x)
+
+
 def test_an_endless_loop_is_stopped():
     graph = dryrank.DataflowGraph()
     graph.output(graph.loop(lambda x: x, lambda x: x, graph.input("x"))[0])

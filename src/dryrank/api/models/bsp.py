@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from inspect import iscoroutinefunction, isgeneratorfunction
 from math import fsum
 from typing import Any
 
@@ -57,6 +58,8 @@ def bsp(
     """Call `program(process, *args)` on every rank. With a `period`, syncs end on its multiples."""
     if not callable(program):
         raise InputError(f"a BSP program is a function, not {program!r}")
+    if isgeneratorfunction(program) or iscoroutinefunction(program):
+        raise InputError("a BSP program is a plain function: end a superstep with process.sync()")
     if not isinstance(args, list | tuple):
         raise InputError(f"args is a list of the program's arguments, not {args!r}")
     platform = platform_for(machine, ranks, seed)

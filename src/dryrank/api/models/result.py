@@ -13,7 +13,7 @@ from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
 from dryrank.formats.trace_file import check_trace_path
 from dryrank.machine.platform import Platform
-from dryrank.report.document import Block, Document, Text
+from dryrank.report.document import Block, Document, PageOnly, Text
 from dryrank.report.findings import notice
 
 
@@ -41,13 +41,16 @@ class ModelRun(Run):
         """For a model whose own page says all that a program's summary would."""
         blocks = [*own.blocks, *map(notice, self.findings)]
         if self.profile is not None:
-            from dryrank.report.explorer.blocks import with_views
+            from dryrank.report.explorer import blocks as views
             from dryrank.report.profile import profile_blocks
 
             if not in_seconds:
                 blocks.append(Text("In what follows, a time of 1 counts as 1 s."))
-            tables = list(profile_blocks(self.profile))
-            blocks += with_views(tables, self.profile.trace, self.profile.path)
+            blocks += [
+                PageOnly(views.timeline(self.profile.trace, self.profile.path)),
+                *profile_blocks(self.profile),
+                PageOnly(views.traffic(self.profile.trace)),
+            ]
         return replace(own, blocks=blocks)
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dryrank import wording
 from dryrank.errors import InputError, unknown
 from dryrank.models.arrays.wiring import OUTSIDE, Grid
 
@@ -54,7 +55,8 @@ def _table(name: str, streams: Any, lanes: int) -> tuple[NDArray[Any], NDArray[n
     if streams is None:
         streams = [[]] * lanes
     if not _is_list(streams) or len(streams) != lanes or not all(map(_is_list, streams)):
-        raise InputError(f"input {name!r} enters at {lanes} cells, and needs a list for each")
+        cells = wording.count(lanes, "cell")
+        raise InputError(f"input {name!r} enters at {cells}, and needs a list with a list for each")
     beats = max(map(len, streams), default=0)
     fed = np.zeros((lanes, beats), bool)
     for lane, stream in enumerate(streams):

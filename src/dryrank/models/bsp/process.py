@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from operator import index as as_integer
+from pickle import PicklingError
 from typing import Any, NamedTuple
 
 from dryrank.engine.result import Place
@@ -91,7 +92,7 @@ def deliver(processes: Sequence[BSPProcess]) -> Traffic:
     for rank, request in sorted(asked, key=lambda pair: pair[1].kind != "get"):
         try:
             _carry_out(rank, request, processes[request.peer], traffic)
-        except (LookupError, TypeError, ValueError) as error:
+        except (AttributeError, LookupError, PicklingError, TypeError, ValueError) as error:
             absent = request.kind != "send" and request.name not in processes[request.peer].memory
             cause = f"it has no variable {request.name!r}" if absent else error
             where = f"{request.place.file}:{request.place.line}: " if request.place else ""

@@ -101,7 +101,7 @@ def measure(team: Team) -> Measurement:
     result = team.run(probe)
     empty, small, large = synchroniser.supersteps
     g = round((large.time - small.time) / (large.h - small.h), 20) if partners else 0.0
-    found = Parameters(max(g, 0.0), empty.time)
+    found = Parameters(max(0.0, g), empty.time)
     steps = [step._replace(cost=found.g * step.h + found.l) for step in synchroniser.supersteps]
     return Measurement(found, steps, result)
 

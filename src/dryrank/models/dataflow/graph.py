@@ -25,6 +25,10 @@ class Arc:
     def __bool__(self) -> bool:
         raise InputError("an arc has no value yet: decide with switch and merge, not with `if`")
 
+    def __eq__(self, other: object) -> bool:
+        # A plain False would pass for a constant operand.
+        raise InputError("an arc has no value yet: compare with apply(operator.eq, ...)")
+
 
 @dataclass(eq=False, repr=False)
 class Node:
@@ -62,7 +66,7 @@ class DataflowGraph:
         self._inputs.append(Arc(self, None, name))
         return self._inputs[-1]
 
-    def output(self, value: Arc) -> None:
+    def output(self, value: object) -> None:
         if self._scope is not self or any(node.kind == "output" for node in self._nodes):
             raise InputError("a graph has one output, outside any loop; it may be a tuple")
         self._add("output", [value], results=0)
@@ -97,6 +101,7 @@ class DataflowGraph:
 
         Both are called once, with an arc for each variable, to build their part of the graph.
         """
+        initial = tuple(map(self._packed, initial))
         self._check(initial, "a loop")
         trigger = next(value for value in initial if isinstance(value, Arc))
         entries = [self._as_arc(value, trigger) for value in initial]
@@ -106,7 +111,7 @@ class DataflowGraph:
             variables = [head.results[0] for head in heads]
             condition = test(*variables)
             self._check([condition], "a loop's test")
-            if condition in variables:  # a head cannot wait for its own token
+            if any(condition is arc for arc in variables):  # a head cannot wait for its own token
                 condition = self.apply(bool, condition)
             gates = [self._add("gate", [condition, arc], results=2) for arc in variables]
             built = body(*(gate.results[0] for gate in gates))
@@ -115,13 +120,22 @@ class DataflowGraph:
                 counts = f"{len(entries)} variables, and its body gives {len(following)}"
                 raise InputError(f"the loop has {counts}")
             for head, gate, entry, value in zip(heads, gates, entries, following, strict=True):
-                again = self._as_arc(value, gate.results[0])
+                again = self._as_arc(self._packed(value), gate.results[0])
                 self._check([again], "a loop's body")
                 head.connect([condition, again, entry])
                 gate.results[1].scope = outer
         finally:
             self._scope = outer
         return tuple(gate.results[1] for gate in gates)
+
+    def _packed(self, operand: object) -> object:
+        """A tuple or list that holds arcs becomes an instruction that builds it."""
+        if not isinstance(operand, tuple | list):
+            return operand
+        items, kind = list(map(self._packed, operand)), list if isinstance(operand, list) else tuple
+        if not any(isinstance(item, Arc) for item in items):
+            return operand
+        return self._add("apply", items, lambda *values: kind(values), kind.__name__).results[0]
 
     def _as_arc(self, value: object, trigger: Arc) -> Arc:
         def constant(_: object) -> object:
@@ -137,6 +151,7 @@ class DataflowGraph:
         name: str = "",
         results: int = 1,
     ) -> Node:
+        operands = list(map(self._packed, operands))
         self._check(operands, name or kind)
         node = self._new(kind, action, name, results)
         node.connect(operands)
