@@ -99,6 +99,12 @@ class Evidence:
         sums = np.bincount(self.path.site[chosen], self.path.seconds[chosen], len(self.trace.sites))
         return sums.astype(float)
 
+    def stretches(self, chosen: Flags) -> Integers:
+        """By site: how many unbroken stretches of work hold these steps of the path."""
+        sites = len(self.trace.sites)
+        pairs = np.unique(np.cumsum(~self.works)[chosen] * sites + self.path.site[chosen])
+        return np.bincount(pairs % sites, minlength=sites)
+
     def places(self, sites: Iterable[int]) -> list[Place]:
         return list(dict.fromkeys(self.trace.sites[site].place for site in sites))
 

@@ -29,6 +29,14 @@ def names(*trees: ast.AST) -> set[str]:
     return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
 
 
+def is_in_sampled_block(place: Place) -> bool:
+    return any(
+        isinstance(node.iter, ast.Call) and callee(node.iter) == "sampled"
+        for node in ast.walk(parse(place.file))
+        if isinstance(node, ast.For) and covers(node, place.line)
+    )
+
+
 def waits_by_polling(place: Place) -> bool:
     """Whether a loop turns until the poll here succeeds, and not just polls as it works."""
     around = [

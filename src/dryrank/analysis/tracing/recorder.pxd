@@ -20,7 +20,7 @@ cdef class Recorder(Observer):
     cdef readonly bint one_sided
     cdef readonly list samples
     cdef list unmatched
-    cdef dict threads
+    cdef dict threads, computing
     cdef Py_ssize_t sweep_at
 
     @cython.locals(track=Track, task=Task)
@@ -47,6 +47,8 @@ cdef class Recorder(Observer):
     cdef void _follow(self, Message message)
     @cython.locals(track=Track, site=int)
     cdef Track _arrive(self, Actor actor, double time)
+    @cython.locals(other=Track)
+    cdef void _wait_for_core(self, Task task, Track track, double end)
     @cython.locals(site=int, line=int, start=double, places=list, seen=dict)
     cdef void _measured(self, Task task, Track track, double end)
     cdef list _take_samples(self, Task task)
@@ -55,5 +57,5 @@ cdef class Recorder(Observer):
     @cython.locals(log=Log, number=int)
     cdef void _saw_message(self, Track track, int kind, Message message, double done, double now)
     cdef void _saw_composite(self, Track track, Operation operation, double now)
-    @cython.locals(other=Track)
+    @cython.locals(other=Actor)
     cdef int _waker(self, Track track, Operation operation, double now) except -2

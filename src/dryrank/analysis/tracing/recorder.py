@@ -29,10 +29,12 @@ from dryrank.engine.observer import Observer
 from dryrank.engine.result import Place
 from dryrank.engine.schedule import Cursor
 from dryrank.engine.task import Task
+from dryrank.runtime.places import line_of
 
 # What an operation that stands for another calls that one, as locks and epochs do.
 CAUSES = ("follows", "cause", "request")
 SMALLEST_ARRAY = 1024  # bytes; pickling less is a cost of the call, not of the data
+SHORTEST_HOLD = 1e-9  # less is rounding
 
 
 class Recorder(Observer):
@@ -44,7 +46,8 @@ class Recorder(Observer):
         self.sweep_at = 64
         self.one_sided = False
         self.pickles: dict[tuple[int, int], int] = {}
-        self.threads: dict[int, list[Track]] = {}  # by rank, if it has started any
+        self.threads: dict[int, list[Actor]] = {}  # by rank, if it has started any
+        self.computing: dict[int, float] = {}  # such a rank's total, as last seen
         self.samples: list[tuple[Task, Place]] = []  # of the stretch that is being measured
         # By the site that ends a stretch of measured compute: the samples that fell in it.
         self.sampled: dict[int, dict[int, int]] = {}
@@ -56,6 +59,8 @@ class Recorder(Observer):
         track = self._arrive(actor, start)
         if isinstance(actor, Task):
             task = actor
+            if task.owner.cores is not None:
+                self._wait_for_core(task, track, end)
             if task.compute_scale and task.mark != track.mark:
                 track.mark = task.mark
                 self._measured(task, track, end)
@@ -104,7 +109,9 @@ class Recorder(Observer):
         collective = isinstance(child, Cursor)
         child.note = self.log.begin(rank, collective, track.site, track.last, child.clock)
         if not collective:
-            self.threads.setdefault(rank, [track]).append(child.note)
+            alive = [other for other in self.threads.get(rank, [actor]) if not other.done]
+            self.threads[rank] = [*alive, child]
+            self.computing[rank] = child.owner.computing
 
     def waited(
         self, actor: Actor, operations: list[Operation], last: Operation, start: float
@@ -167,6 +174,35 @@ class Recorder(Observer):
         track.site = site
         return track
 
+    def _wait_for_core(self, task: Task, track: Track, end: float) -> None:
+        """Time in which another thread had the core is that thread's work, and comes first."""
+        rank, total = task.owner.rank, task.owner.computing
+        until = end - (total - self.computing.get(rank, 0.0))
+        self.computing[rank] = total
+        if until - track.clock < SHORTEST_HOLD:
+            return
+        rivals = [
+            thread
+            for thread in self.threads.get(rank, ())
+            if thread is not task and isinstance(thread, Task) and thread.awaited is None
+        ]
+        rival = max(rivals, key=_unrecorded, default=None)
+        if rival is None:
+            return
+        other: Track = rival.note
+        if not rival.done and _unrecorded(rival) > 0 and other.clock < until:
+            places = [place for whose, place in self.samples if whose is rival]
+            place = places[-1] if places else line_of(rival)
+            site, kind = (
+                other.site,
+                MEASURED if rival.mark != other.mark and rival.compute_scale else COMPUTE,
+            )
+            line = site if place is None else self.sites.number(Site(place))
+            self.log.add(other, kind, line, min(until, rival.clock), line)
+            other.site = site
+        self.log.add(track, WAITING, track.site, until, -1)
+        self.log.see(track, JOINED, until, other.last if other.clock <= until else -1, until)
+
     def _measured(self, task: Task, track: Track, end: float) -> None:
         """Share the stretch equally among the samples that were taken in it."""
         site, start, track.before_stretch = track.site, track.clock, track.last
@@ -188,6 +224,12 @@ class Recorder(Observer):
     def _take_samples(self, task: Task) -> list[Place]:
         taken = self.samples[:]
         del self.samples[: len(taken)]  # the sampler may have added more meanwhile
+        # A thread that shares its core reports its stretch only after others have run.
+        self.samples[:0] = [
+            (whose, place)
+            for whose, place in taken
+            if whose is not task and whose.owner.cores is not None and not whose.done
+        ]
         return [place for whose, place in taken if whose is task]
 
     def _saw(self, track: Track, operation: Operation, now: float) -> None:
@@ -238,9 +280,15 @@ class Recorder(Observer):
         """The step at which another thread of the rank let this one go on, or -1."""
         if isinstance(operation, Alarm):
             for other in self.threads.get(operation.owner.rank, ()):
-                if other is not track and other.clock == now:
-                    return other.last
+                if other.note is not track and other.note.clock == now:
+                    step: int = other.note.last
+                    return step
         return -1
+
+
+def _unrecorded(actor: Actor) -> float:
+    recorded: float = actor.note.clock
+    return actor.clock - recorded
 
 
 def _time(operation: Operation) -> float:

@@ -72,7 +72,8 @@ def _jam(evidence: Evidence, stream: Stream) -> Jam | None:
     if neighbours > 1 and not stream.collective:
         share, least = _off_node(trace, neighbours)
         local = size * max(platform.local_tw, platform.memory_tw * neighbours)
-        if share >= min(OFF_NODE, FAR_FROM_BEST * least):
+        by_chance = 1 - neighbours / platform.ranks
+        if share >= min(OFF_NODE, 0.9 * by_chance, FAR_FROM_BEST * least):
             placed = max(local, alone, stream.streaming * least / share)
             if stream.streaming / placed > slowdown:
                 slowdown = stream.streaming / placed

@@ -45,7 +45,7 @@ def _proposal(evidence: Evidence, hub: int, streams: list[tuple[Stream, int]]) -
         sites += stream.sites if sends else [*stream.receiving_sites, *stream.sites]
     # Work that the hub does for each message would be shared out with them.
     at_hub = evidence.works & (path.rank == hub)
-    repeated = np.bincount(path.site[at_hub], minlength=len(change.work)) >= partners / 2
+    repeated = evidence.stretches(at_hub) >= partners / 2
     work = evidence.by_site(at_hub) * repeated
     work[work < 0.5 * evidence.work] = 0
     change.work[work > 0] = share

@@ -9,10 +9,12 @@ from dryrank.analysis.profile.advice.proposal import Proposal
 from dryrank.analysis.profile.advice.serialization import ripples, turn_taking
 from dryrank.analysis.profile.evidence import Evidence, heaviest
 from dryrank.analysis.profile.path import Change
+from dryrank.analysis.profile.source import is_in_sampled_block
 from dryrank.analysis.tracing import steps as kinds
 from dryrank.analysis.tracing.trace import Flags, Seconds
 
 IDLE = 0.05  # of the mean rank's compute
+TRIFLE = 1e-4  # seconds, such as a library sleeps for between two polls
 JITTER = 1e-3  # a measured stretch can be this long for a cold cache alone
 NOISE = 5e-3  # and one rank's total can stand out by this much
 FIRST_TOUCH = 20e-3  # or by this much in a stretch or two, when it is the first to use its memory
@@ -33,7 +35,11 @@ def balanced(evidence: Evidence, sites: Flags) -> tuple[Change, Seconds]:
 
 
 def propose(evidence: Evidence, explained: Flags) -> Iterator[Proposal]:
-    change, excess = balanced(evidence, ~explained)
+    # Only the first ranks run a sampled block, and they run it cold.
+    sampled = np.zeros(len(explained), bool)
+    for site in heaviest(evidence.path_work, most=10):
+        sampled[site] = is_in_sampled_block(evidence.trace.sites[site].place)
+    change, excess = balanced(evidence, ~(explained | sampled))
     if excess.sum() <= 0:
         return
     path, guilty = evidence.path, excess > 0.02 * excess.max()
@@ -59,12 +65,11 @@ def propose(evidence: Evidence, explained: Flags) -> Iterator[Proposal]:
         what = "the work is uneven, and falls on different ranks at different times"
         why = "The totals are alike, but each step waits for whichever rank has most to do in it."
         cure = "balance each step, or synchronise less often"
-    # The sampler cuts a stretch into several steps.
-    stretches = np.count_nonzero(np.diff(np.cumsum(~evidence.works)[on_path])) + 1
-    noise = max(NOISE if stretches > 2 else FIRST_TOUCH, DRIFT * path.seconds[measured].sum())
-    yield Proposal(
-        "imbalance", change, what, heaviest(excess), ranks, why, cure, noise * is_measured
-    )
+    noise = TRIFLE
+    if is_measured:
+        repeated = evidence.stretches(on_path)[excess.argmax()] > 2
+        noise = max(NOISE if repeated else FIRST_TOUCH, DRIFT * path.seconds[measured].sum())
+    yield Proposal("imbalance", change, what, heaviest(excess), ranks, why, cure, noise)
 
 
 def _workers(evidence: Evidence) -> int:

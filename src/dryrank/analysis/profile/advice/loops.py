@@ -9,6 +9,7 @@ from dryrank.engine.result import Place
 
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS = (ast.For, ast.While, *COMPREHENSIONS)
+SHORTEST_RUN = 8  # messages that could be one
 DATA_KEYWORDS = ("buf", "obj", "sendbuf", "sendobj", "origin")
 NO_WORK = re.compile(r".*(send|recv).*|wait(all)?|flush|append|int|float", re.IGNORECASE)
 
@@ -17,7 +18,7 @@ class Repetition:
     """The innermost loop that repeats a line's call, directly or through helper functions."""
 
     def __init__(self, place: Place) -> None:
-        self.tree = parse(place.file)
+        self.file, self.tree = place.file, parse(place.file)
         self.calls = [node for node in ast.walk(self.tree) if isinstance(node, ast.Call)]
         self.uses = [
             use
@@ -35,7 +36,10 @@ class Repetition:
 
         A loop over time steps makes the same calls, but sends the same array each time.
         """
-        return any(_picks(loop, data) for loop, _, data in self.uses)
+        return any(_picks(loop, data) and not _is_short(loop) for loop, _, data in self.uses)
+
+    def holds(self, place: Place) -> bool:
+        return place.file == self.file and any(covers(loop, place.line) for loop, *_ in self.uses)
 
     def only_communicates(self) -> bool:
         """Whether the loop does nothing else, and so no turn of it needs the one before."""
@@ -43,7 +47,7 @@ class Repetition:
 
     def _loops_round(
         self, call: ast.Call, data: ast.expr, helpers: int
-    ) -> Iterator[tuple[ast.AST, ast.Call, ast.expr]]:
+    ) -> Iterator[tuple[ast.stmt | ast.expr, ast.Call, ast.expr]]:
         for node in reversed(list(ast.walk(self.tree))):  # the deepest first
             if not isinstance(node, (*LOOPS, ast.FunctionDef)) or not covers(node, call.lineno):
                 continue
@@ -64,6 +68,16 @@ class Repetition:
                 named = [(word.arg, word.value) for word in call.keywords]
                 given = [*zip(parameters, call.args, strict=False), *named]
                 yield from ((call, value) for name, value in given if name in wanted)
+
+
+def _is_short(loop: ast.AST) -> bool:
+    """Such as a loop over two directions, or over three axes."""
+    match getattr(loop, "iter", None):
+        case ast.Tuple(items) | ast.List(items):
+            return len(items) < SHORTEST_RUN
+        case ast.Call(ast.Name("range"), [ast.Constant(int(turns))]):
+            return turns < SHORTEST_RUN
+    return False
 
 
 def _picks(loop: ast.AST, data: ast.expr) -> bool:

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from dryrank import wording
-from dryrank.analysis.profile.advice.loops import Repetition
+from dryrank.analysis.profile.advice.loops import SHORTEST_RUN, Repetition
 from dryrank.analysis.profile.advice.proposal import Proposal
 from dryrank.analysis.profile.evidence import Evidence, Stream
 from dryrank.analysis.profile.path import Change
 from dryrank.analysis.tracing import steps as kinds
 from dryrank.analysis.tracing.trace import Integers
 
-SHORTEST_RUN = 8  # messages that could be one
 SHORTEST_BARE_LOOP = 200  # fewer calls with the same data may stand for time steps
 LOOP_OVERHEAD = 30e-6  # measured compute up to this much a message is the loop's own cost
 MERGEABLE_ACCESSES = ("Put", "Get", "Accumulate", "Rput", "Rget", "Raccumulate")
@@ -43,33 +42,32 @@ def _run_length(stream: Stream) -> float:
         return 1
     # A message that follows a receive may depend on it. Only the source can show that it does not.
     loop = Repetition(trace.sites[stream.site].place)
-    elementwise = loop.sends_each_element() or (
-        _calls(stream) >= SHORTEST_BARE_LOOP and loop.only_communicates()
-    )
-    if not stream.collective and _changes_partner(stream):  # so the loop is one over ranks
-        elementwise = False
-    if stream.collective and not elementwise:
-        return 1
+    run = _calls_in_a_row(stream, loop)
+    if not (loop.sends_each_element() or (run >= SHORTEST_BARE_LOOP and loop.only_communicates())):
+        run = 1
+    if stream.collective:
+        return run
+    receipts = messages.receipts[stream.messages]
     batches = stream.sources.astype(np.int64) * trace.ranks + stream.targets
-    if not elementwise:
-        receipts = messages.receipts[stream.messages]
-        batches = batches * (int(receipts.max()) + 1) + receipts
-    return len(batches) / (1 + np.count_nonzero(np.diff(np.sort(batches))))
+    return max(run, _mean_run(np.sort(batches * (int(receipts.max()) + 1) + receipts)))
 
 
-def _changes_partner(stream: Stream) -> bool:
-    targets = stream.targets[stream.sources == stream.sends.argmax()]
-    return bool(np.count_nonzero(np.diff(targets)) > len(targets) / 2)
+def _calls_in_a_row(stream: Stream, loop: Repetition) -> float:
+    """By the busiest rank, before it changes partner or does something outside the loop."""
+    trace, steps = stream.trace, stream.trace.steps
+    mine = np.flatnonzero((trace.tracks.rank == stream.sends.argmax())[steps.track])
+    kind, site = steps.kind[mine], steps.site[mine]
+    inside = np.array([loop.holds(other.place) for other in trace.sites])
+    inside[stream.sites] = True
+    breaks = np.cumsum(~inside[site] & np.isin(kind, (kinds.SEND, kinds.BEGIN, kinds.COMPUTE)))
+    if stream.collective:
+        return _mean_run(breaks[(site == stream.site) & (kind == kinds.BEGIN)])
+    calls = (site == stream.site) & (kind == kinds.SEND)
+    return _mean_run(breaks[calls] * trace.ranks + trace.messages.target[steps.link[mine[calls]]])
 
 
-def _calls(stream: Stream) -> int:
-    """About how often the busiest rank makes the call."""
-    if not stream.collective:
-        return int(stream.sends.max())
-    steps = stream.trace.steps
-    return (
-        int(np.sum((steps.kind == kinds.BEGIN) & (steps.site == stream.site))) // stream.trace.ranks
-    )
+def _mean_run(values: Integers) -> float:
+    return len(values) / (1 + int(np.count_nonzero(np.diff(values))))
 
 
 def _loop_sites(evidence: Evidence, stream: Stream) -> Integers:
