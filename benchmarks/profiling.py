@@ -4,7 +4,7 @@ import sys
 
 from measure import DRYRANK, WORKLOADS, measure
 
-ranks, steps = [*sys.argv[1:], *["1024", "100"][len(sys.argv) - 1 :]]
+ranks, steps = [*sys.argv[1:], *["256", "50"][len(sys.argv) - 1 :]]
 print(f"{'workload':10} {'compute':9} {'run':>8} {'profile':>8} {'time':>6} {'memory':>7}")
 for name in ("halo", "ring", "allreduce", "farm"):
     for compute in ("off", "measured"):

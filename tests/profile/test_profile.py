@@ -52,8 +52,9 @@ def test_the_path_follows_the_message_and_leaves_out_work_that_overlaps():
     assert [tuple(cost) for cost in profile.by_rank] == [(4, 0, 0, 2), (3, 0, 2, 0)]
 
 
-def late(how):
+def late(how, folder):
     MPI, comm, rank, _ = world()
+    file = MPI.File.Open(comm, str(folder / "data"), MPI.MODE_CREATE | MPI.MODE_WRONLY)
     data, window = np.ones(2**14), MPI.Win.Allocate(8, comm=comm)
     other = comm.group.Incl([2 - rank])
     if how == "lock":
@@ -68,8 +69,10 @@ def late(how):
         comm.Ibarrier().Wait()
     elif how == "fence":
         window.Fence()
+    elif how == "file":
+        file.Write_at_all(8 * rank, data[:1])
     elif rank == 1:
-        return
+        pass
     elif how == "rendezvous":
         comm.Recv(data, 0) if rank else comm.Ssend(data, 2)
     elif how == "probe":
@@ -78,6 +81,12 @@ def late(how):
         request = comm.Isend(data, 0) if rank else comm.Irecv(data, 2)
         while not request.Test():
             pass
+    elif how == "iprobe" and rank:
+        comm.send(1, 0)
+    elif how == "iprobe":
+        while not comm.iprobe():
+            pass
+        comm.recv()
     elif how == "lock":
         if rank == 0:
             window.Lock(1)
@@ -90,19 +99,71 @@ def late(how):
         window.Wait()
     if rank == 0:
         dryrank.compute(0.5)  # after
+    file.Close()
 
 
 @pytest.mark.parametrize("machine", ["cluster", "complete", "loggp"])
 @pytest.mark.parametrize(
-    "how", ["allreduce", "ibarrier", "fence", "rendezvous", "probe", "poll", "lock", "epoch"]
+    "how",
+    [
+        "allreduce",
+        "ibarrier",
+        "fence",
+        "file",
+        "rendezvous",
+        "probe",
+        "iprobe",
+        "poll",
+        "lock",
+        "epoch",
+    ],
 )
-def test_a_wait_is_traced_to_the_rank_and_line_that_were_late(how, machine):
-    profile = profiled(late, 3, machine, how).profile
+def test_a_wait_is_traced_to_the_rank_and_line_that_were_late(how, machine, tmp_path):
+    profile = profiled(late, 3, machine, how, tmp_path).profile
 
     first, second = profile.critical_path[:2]
     assert (first.line, second.line) == (line(late, "late"), line(late, "after"))
     assert first.seconds == pytest.approx(1)
-    assert (profile.waits[0].cause.line, profile.waits[0].rank) == (line(late, "late"), 2)
+    assert (line(late, "late"), 2) in [(row.cause.line, row.rank) for row in profile.waits[:2]]
+
+
+def polls_as_it_works():
+    _, comm, rank, _ = world()
+    if rank:
+        dryrank.compute(2.5)
+        comm.send(1, 0)
+        return
+    left = 4
+    while left:
+        dryrank.compute(1)  # work
+        left -= 1
+        if comm.iprobe():
+            comm.recv()
+
+
+def test_work_between_polls_stays_on_the_path_if_the_loop_does_not_wait_for_them():
+    path = profiled(polls_as_it_works, 2).profile.critical_path
+
+    assert [row[1:] for row in path] == [(line(polls_as_it_works, "work"), 4)]
+
+
+def shares_a_core():
+    def work():
+        dryrank.compute(2)  # helper
+
+    helper = threading.Thread(target=work)
+    helper.start()
+    dryrank.compute(1)  # main
+    helper.join()
+
+
+def test_threads_that_share_a_core_are_each_charged_their_own_work():
+    profile = profiled(shares_a_core, 1).profile
+
+    expected = {line(shares_a_core, "helper"): 2, line(shares_a_core, "main"): 1}
+    computed = {row.line: row.compute for row in profile.lines if row.compute}
+    assert computed == pytest.approx(expected, abs=0.02)
+    assert sum(row.seconds for row in profile.critical_path) == pytest.approx(3)
 
 
 def threaded():

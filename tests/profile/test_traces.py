@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 
 import bottlenecks
+import numpy as np
 import pytest
 from bottlenecks import mixture
 
@@ -27,6 +28,39 @@ def test_a_goal_export_replays_to_the_same_times_on_loggp(tmp_path, seed, ranks)
     assert again.findings == []
     assert (again.messages, again.bytes) == (run.messages, run.bytes)
     assert again.finish == pytest.approx(run.finish, rel=1e-9)
+
+
+def overlapped():
+    _, comm, rank, _ = bottlenecks.world()
+    data = np.ones(300)
+    requests = [comm.Iallreduce(data, data.copy()), comm.Ibarrier()]
+    dryrank.compute(20e-6 * rank)
+    requests[1].Wait()
+    requests[0].Wait()
+    comm.Bcast(data)
+
+
+def test_a_goal_export_of_overlapping_collectives_replays_to_the_same_time(tmp_path):
+    run = traced(tmp_path / "t.goal", overlapped, machine="loggp", args=())
+
+    again = replay_files([str(tmp_path / "t.goal")], dryrank.Machine("loggp"))
+
+    assert again.time == pytest.approx(run.time, rel=1e-9)
+
+
+@pytest.mark.parametrize("program", [bottlenecks.late_in_a_thread, bottlenecks.work_under_a_lock])
+def test_threads_and_windows_leave_well_nested_otf2_events(tmp_path, program):
+    otf2 = pytest.importorskip("otf2")
+    run = traced(tmp_path / "t.otf2", program, args=[False])
+
+    depth, latest = Counter(), 0
+    with otf2.reader.open(str(tmp_path / "t.otf2")) as archive:
+        for location, event in archive.events:
+            depth[location] += {"Enter": 1, "Leave": -1}.get(type(event).__name__, 0)
+            assert depth[location] in (0, 1)
+            latest = max(latest, event.time)
+    assert len(depth) == (8 if program is bottlenecks.late_in_a_thread else 4)
+    assert latest == round(run.time * 1e9)
 
 
 def test_perfetto_slices_never_overlap_and_every_arrow_has_two_ends(tmp_path):

@@ -1,7 +1,10 @@
 """Programs with one planted bottleneck each. `cured=True` runs the well-written twin."""
 
 import inspect
+import queue
 import random
+import threading
+import time
 
 import numpy as np
 
@@ -78,6 +81,79 @@ def work_after_the_token(cured):
         comm.send(total + 1, right)
 
 
+def left_then_right(cured):
+    MPI, comm, rank, size = world()
+    left, right = neighbours(MPI, rank, size)
+    out, into = np.ones(1), np.ones(1)
+    for _ in range(3):
+        if cured:
+            comm.Sendrecv(out, left, 0, into, right, 0)
+            comm.Sendrecv(out, right, 0, into, left, 0)
+        else:
+            comm.Sendrecv(out, left, 0, into, left, 0)  # planted
+            comm.Sendrecv(out, right, 0, into, right, 0)  # planted
+        comm.Barrier()
+
+
+def work_under_a_lock(cured):
+    MPI, comm, _, _ = world()
+    window = MPI.Win.Allocate(8, 8, comm=comm)
+    dryrank.compute(0.01 * cured)
+    window.Lock(0)
+    dryrank.compute(0.01 * (not cured))  # planted
+    window.Accumulate(np.ones(1), 0)
+    window.Unlock(0)
+    window.Free()
+
+
+def late_for_a_sleeping_poll(cured):
+    _, comm, rank, size = world()
+    dryrank.compute(0.01 * ((size + 4) / size if cured else 5 if rank == 2 else 1))  # planted
+    request = comm.Ibarrier()
+    while not request.Test():
+        time.sleep(1e-4)
+    dryrank.compute(1e-3)
+
+
+def late_in_a_thread(cured):
+    _, comm, rank, size = world()
+    results = queue.Queue()
+
+    def helper():
+        dryrank.compute(0.01 * ((size + 4) / size if cured else 5 if rank == 2 else 1))  # planted
+        results.put(1)
+
+    threading.Thread(target=helper).start()
+    dryrank.compute(1e-5)
+    comm.allreduce(results.get())
+
+
+def elements_through_a_helper(cured):
+    _, comm, rank, size = world()
+
+    def swap(value):
+        return comm.sendrecv(value, (rank + 1) % size, source=(rank - 1) % size)  # planted
+
+    values = [0.5] * 40
+    return swap(values) if cured else [swap(value) for value in values]
+
+
+def elements_in_a_while_loop(cured):
+    _, comm, rank, size = world()
+    out, into, at, width = np.ones(40), np.ones(40), 0, 40 if cured else 1
+    while at < 40:
+        comm.Send(out[at : at + width], (rank + 1) % size)  # planted
+        comm.Recv(into[at : at + width], (rank - 1) % size)  # planted
+        at += width
+
+
+def nothing_but_messages(cured):
+    _, comm, rank, _ = world()
+    out, into = np.ones((2, 200 if cured else 1))
+    for _ in range(1 if cured else 200):
+        comm.Sendrecv(out, rank ^ 1, 0, into, rank ^ 1, 0)  # planted
+
+
 def one_rank_has_more(cured):
     _, comm, rank, size = world()
     for _ in range(3):
@@ -104,8 +180,6 @@ def the_burden_moves(cured):
 
 
 def serial_section(cured):
-    import time
-
     _, comm, rank, size = world()
     if cured or rank == 0:
         time.sleep(0.08 / size if cured else 0.08)  # planted
@@ -209,8 +283,8 @@ def list_broadcast(cured):
 
 def real_work_on_one_rank(cured):
     _, comm, rank, size = world()
-    turns = 1_000_000 // size if cured else 1_000_000 * (rank == 1)
-    total = sum(i * i for i in range(turns))  # planted
+    turns = 3_000_000 // size if cured else 3_000_000 * (rank == 1)
+    total = sum(map(abs, range(turns)))  # planted
     total += 1
     comm.Barrier()
 
@@ -243,6 +317,15 @@ def token_steps():
     for step in range(40):
         comm.Sendrecv(out, (rank + 1) % size, 0, into, (rank - 1) % size, 0)
         history[step] = out[0] = into[0] + step
+
+
+def two_directions_each_step():
+    _, comm, rank, size = world()
+    edges, rim = np.ones((2, 1)), np.ones(1)
+    for _ in range(20):
+        for side in (0, 1):
+            comm.Sendrecv(edges[side], (rank + 1) % size, 0, rim, (rank - 1) % size, 0)
+            edges[side] += rim
 
 
 def equal_work_on_two_lines():

@@ -20,7 +20,7 @@ cdef class Recorder(Observer):
     cdef readonly bint one_sided
     cdef readonly list samples
     cdef list unmatched
-    cdef dict threads, computing
+    cdef dict threads, computing, foreseen
     cdef Py_ssize_t sweep_at
 
     @cython.locals(track=Track, task=Task)
@@ -49,6 +49,7 @@ cdef class Recorder(Observer):
     cdef Track _arrive(self, Actor actor, double time)
     @cython.locals(other=Track)
     cdef void _wait_for_core(self, Task task, Track track, double end)
+    cdef void _foresee(self, object task, Track track, double until)
     @cython.locals(site=int, line=int, start=double, places=list, seen=dict)
     cdef void _measured(self, Task task, Track track, double end)
     cdef list _take_samples(self, Task task)

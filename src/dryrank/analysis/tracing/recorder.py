@@ -34,7 +34,7 @@ from dryrank.runtime.places import line_of
 # What an operation that stands for another calls that one, as locks and epochs do.
 CAUSES = ("follows", "cause", "request")
 SMALLEST_ARRAY = 1024  # bytes; pickling less is a cost of the call, not of the data
-SHORTEST_HOLD = 1e-9  # less is rounding
+ROUNDING = 1e-9  # seconds
 
 
 class Recorder(Observer):
@@ -48,6 +48,7 @@ class Recorder(Observer):
         self.pickles: dict[tuple[int, int], int] = {}
         self.threads: dict[int, list[Actor]] = {}  # by rank, if it has started any
         self.computing: dict[int, float] = {}  # such a rank's total, as last seen
+        self.foreseen: dict[Track, float] = {}  # seconds of work recorded ahead of their report
         self.samples: list[tuple[Task, Place]] = []  # of the stretch that is being measured
         # By the site that ends a stretch of measured compute: the samples that fell in it.
         self.sampled: dict[int, dict[int, int]] = {}
@@ -177,31 +178,28 @@ class Recorder(Observer):
     def _wait_for_core(self, task: Task, track: Track, end: float) -> None:
         """Time in which another thread had the core is that thread's work, and comes first."""
         rank, total = task.owner.rank, task.owner.computing
-        until = end - (total - self.computing.get(rank, 0.0))
+        until = end - (total - self.computing.get(rank, 0.0)) + self.foreseen.pop(track, 0.0)
         self.computing[rank] = total
-        if until - track.clock < SHORTEST_HOLD:
+        rivals = [thread for thread in self.threads.get(rank, ()) if thread is not task]
+        if until - track.clock < ROUNDING or not rivals:
             return
-        rivals = [
-            thread
-            for thread in self.threads.get(rank, ())
-            if thread is not task and isinstance(thread, Task) and thread.awaited is None
-        ]
-        rival = max(rivals, key=_unrecorded, default=None)
-        if rival is None:
-            return
+        rival = max(rivals, key=_claim_to_core)
         other: Track = rival.note
-        if not rival.done and _unrecorded(rival) > 0 and other.clock < until:
-            places = [place for whose, place in self.samples if whose is rival]
-            place = places[-1] if places else line_of(rival)
-            site, kind = (
-                other.site,
-                MEASURED if rival.mark != other.mark and rival.compute_scale else COMPUTE,
-            )
-            line = site if place is None else self.sites.number(Site(place))
-            self.log.add(other, kind, line, min(until, rival.clock), line)
-            other.site = site
+        if _claim_to_core(rival)[0] > 0 and other.clock < until:
+            self._foresee(rival, other, min(until, rival.clock))
         self.log.add(track, WAITING, track.site, until, -1)
-        self.log.see(track, JOINED, until, other.last if other.clock <= until else -1, until)
+        link = other.last if other.clock < until + ROUNDING else -1
+        self.log.see(track, JOINED, until if link < 0 else max(until, other.clock), link, until)
+
+    def _foresee(self, task: Any, track: Track, until: float) -> None:
+        """Record the first part of a stretch that its thread has yet to report."""
+        sampled = [place for whose, place in self.samples if whose is task]
+        place, site = sampled.pop() if sampled else line_of(task), track.site
+        line = site if place is None else self.sites.number(Site(place))
+        kind = MEASURED if task.compute_scale and task.mark != track.mark else COMPUTE
+        self.foreseen[track] = self.foreseen.get(track, 0.0) + until - track.clock
+        self.log.add(track, kind, line, until, line)
+        track.site = site
 
     def _measured(self, task: Task, track: Track, end: float) -> None:
         """Share the stretch equally among the samples that were taken in it."""
@@ -286,9 +284,10 @@ class Recorder(Observer):
         return -1
 
 
-def _unrecorded(actor: Actor) -> float:
-    recorded: float = actor.note.clock
-    return actor.clock - recorded
+def _claim_to_core(thread: Any) -> tuple[float, float]:
+    """How much work a thread has under way, and then how lately it did anything."""
+    working = not thread.done and thread.awaited is None
+    return thread.clock - thread.note.clock if working else 0.0, thread.note.clock
 
 
 def _time(operation: Operation) -> float:
