@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from dryrank.analysis.tracing.sites import Site
-from dryrank.analysis.tracing.trace import ACTIVITIES, COMPUTING, WAITING, Trace, rows
+from dryrank.analysis.tracing.trace import ACTIVITIES, COMPUTING, WAITING, Seconds, Trace, rows
 from dryrank.formats import files
 
 ARROW = '"name":"message","cat":"message","bp":"e"'  # each end binds to the slice round it
@@ -75,6 +75,6 @@ def _arrows(trace: Trace) -> Iterator[str]:
             yield f'{{"ph":"{end}",{where},{ARROW},"id":{number}}}'
 
 
-def _nanoseconds(seconds: np.ndarray) -> np.ndarray:
+def _nanoseconds(seconds: Seconds) -> Seconds:
     """Perfetto's own unit: rounding both ends to it keeps neighbouring slices from overlapping."""
-    return (seconds * 1e9).round()
+    return np.rint(seconds * 1e9)
