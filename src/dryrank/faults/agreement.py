@@ -3,12 +3,14 @@
 Collective calls compare their arguments themselves, in every run.
 """
 
+import linecache
 import pickle
+import re
 
 from dryrank import wording
 from dryrank.engine.actors import Actor
 from dryrank.engine.messages import TAKE, Message, Receive
-from dryrank.engine.result import Finding
+from dryrank.engine.result import Finding, Place
 from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector, Ledger
 from dryrank.faults.origins import Origin, origin_of
@@ -21,11 +23,12 @@ from dryrank.mpi.datatypes.signature import Signature
 from dryrank.mpi.onesided.access import Access
 from dryrank.mpi.p2p.transfer import Receiving, Sending
 from dryrank.mpi.topology.shapes import DistributedGraph
-from dryrank.runtime.places import user_line
+from dryrank.runtime.places import USER, author, user_line
 
 NO_CONVERSION = "MPI moves bytes and converts nothing, so these are read as the wrong type."
 SAME_TYPES = "give both arrays the same dtype, or name the same datatype at both ends"
 SAME_CASE = "pair send with recv, and Send with Recv"
+UNPICKLING = re.compile(r"\b(loads?|Unpickler|unpickle\w*|deseriali[sz]e\w*)\(|import.*pickle")
 PICKLE = Signature(((next(basic for basic in BASICS if basic.name == "BYTE"), 1),), 1)
 
 
@@ -133,7 +136,7 @@ def _type_fault(message: Sending, receive: Receiving) -> tuple[str, str] | None:
     """The reason and the cure, if the types differ. A program may pickle by hand at one end."""
     sent, expected = _signature(origin_of(message)), _signature(origin_of(receive))
     is_alike = expected.resembles(sent)
-    if message.pickled and not is_alike:
+    if message.pickled and not (is_alike and _unpickles(origin_of(receive).place)):
         return (
             "A lower-case send pickles its object, and Recv takes the pickle for data.",
             SAME_CASE,
@@ -143,6 +146,14 @@ def _type_fault(message: Sending, receive: Receiving) -> tuple[str, str] | None:
         if not is_alike or bytes(data[-1:]) != pickle.STOP:
             return "Send passes bare data, and a lower-case recv tries to unpickle it.", SAME_CASE
     return None if is_alike else (NO_CONVERSION, SAME_TYPES)
+
+
+def _unpickles(place: Place | None) -> bool:
+    """Whether code that receives a pickle as bytes may know what they are."""
+    if place is None or author(place.file) != USER:
+        return True
+    lines = linecache.getlines(place.file)
+    return not lines or any(map(UNPICKLING.search, lines))
 
 
 def _signature(origin: Origin) -> Signature:

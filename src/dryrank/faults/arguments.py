@@ -12,8 +12,10 @@ from dryrank.faults.agreement import NO_CONVERSION
 from dryrank.faults.contents import contradiction, element_type
 from dryrank.faults.inspector import Inspector, Ledger
 from dryrank.faults.races.footprint import of_buffer, repeats_a_byte, union
+from dryrank.mpi import constants as c
 from dryrank.mpi.activity import Activity
 from dryrank.mpi.buffers.buffer import Buffer
+from dryrank.mpi.collective.agreement import Agreement
 from dryrank.mpi.collective.meeting import Call
 from dryrank.mpi.onesided.access import Access
 from dryrank.mpi.p2p.transfer import Receiving, Sending
@@ -47,6 +49,8 @@ class Arguments(Inspector):
         for buffer in (*reads[:1], *writes[:1]):
             self._check_array(task, buffer)
         self._check_written(task, writes)
+        if isinstance(call, Agreement) and call.name == "Split" and call.value is not None:
+            self._check_color(task, call.value[0])
         if _overlap(reads, writes):
             self._report(
                 task,
@@ -147,6 +151,15 @@ class Arguments(Inspector):
                 f"{task.doing} writes some bytes twice",
                 "Its displacements or its datatype make blocks overlap, and either may come last.",
                 "make each displacement at least the one before it plus that block's length",
+            )
+
+    def _check_color(self, task: Task, color: int) -> None:
+        if color < 0 and color != c.UNDEFINED:
+            self._report(
+                task,
+                f"Split is given the color {color}",
+                "A color may not be negative, and MPI libraries differ in what they make of one.",
+                "pass MPI.UNDEFINED to stay out, or else a number from 0 up",
             )
 
     def _check_ready(self, task: Task, message: Sending) -> None:

@@ -13,6 +13,7 @@ from dryrank.runtime.places import INSTALLED, OURS, USER, author, line_of
 from dryrank.runtime.process import PythonProcess
 
 LONGEST_SUMMARY = 200
+REFUSALS = (BufferError, KeyError, TypeError, ValueError)  # mpi4py's, of an argument
 CURES = {
     "truncation": "enlarge the buffer; comm.Probe and Status.Get_count tell the size first",
     "rma-epoch": "put each access between two Fences, Lock and Unlock, or Start and Complete",
@@ -63,7 +64,7 @@ def _exception(group: Sequence[PythonProcess], stranded: set[int]) -> Finding:
 def _kind(error: BaseException | None) -> str:
     if isinstance(error, MPIError):
         return error.kind or "exception"
-    if isinstance(error, BufferError | TypeError | ValueError):  # how mpi4py refuses an argument
+    if isinstance(error, REFUSALS):
         files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
         if files and author(files[-1]) == OURS and "dryrank/mpi/" in files[-1]:
             return "invalid-argument"

@@ -145,7 +145,9 @@ class Request(RequestBase):
         activity = under_way(self)
         if activity is None:
             raise error(c.ERR_REQUEST, "the request is null or has not been started")
-        activity.cancel(running())
+        task = running()
+        task.engine.chooser.before_poll(task)  # the outcome depends on what has come by now
+        activity.cancel(task)
 
     @call
     def Free(self) -> None:

@@ -23,6 +23,7 @@ from dryrank.faults.exploration.wildcards import WildcardMailbox
 from dryrank.faults.near_misses import unreceived
 from dryrank.mpi.collective.meeting import Call, Meeting
 from dryrank.mpi.observer import MPIObserver
+from dryrank.mpi.onesided.port import Signal
 from dryrank.mpi.p2p.transfer import Sending, detach
 from dryrank.runtime.places import user_frame, user_line
 
@@ -181,4 +182,4 @@ def _involves_others(operation: Operation) -> bool:
         return operation.carrier is not None and not operation.cancelled
     if isinstance(operation, Receive):
         return operation.message is not None
-    return isinstance(operation, Cursor)
+    return isinstance(operation, Cursor | Signal)

@@ -47,6 +47,19 @@ def _reads(call: Invocation) -> Iterator[Touch]:
     return map(Touch, arrays_in([*call.args, *call.keywords.values()]))
 
 
+def _converts(call: Invocation) -> Iterator[Touch]:
+    """These do not look inside a list."""
+    return (Touch(value) for value in call.args if is_array(type(value)))
+
+
+def _tests(call: Invocation) -> Iterator[Touch]:
+    return (Touch(value) for value in call.args if isinstance(value, np.ndarray))
+
+
+def _sums(call: Invocation) -> Iterator[Touch]:
+    return iter(()) if type(call.result) in (list, tuple) else _reads(call)
+
+
 def _reads_first(call: Invocation) -> Iterator[Touch]:
     return map(Touch, arrays_in(call.args[:1]))
 
@@ -201,18 +214,22 @@ _ARRAY_METHODS = {
 }
 _BY_PACKAGE: dict[str, dict[str, Rule | None]] = {
     "builtins": {
-        **_each("abs bool bytearray bytes complex divmod float format int pow print", _reads),
-        **_each("from_bytes join range repr round str sum", _reads),
+        **_each(
+            "abs bytearray bytes complex divmod float from_bytes int pow range round", _converts
+        ),
+        **_each("format join print repr str", _reads),
         **_each(
             "all any enumerate extend filter frozenset list max min reversed set sorted tuple zip",
             _iterates,
         ),
+        "bool": _tests,
         "map": _folds,
+        "sum": _sums,
     },
     "_functools": {"reduce": _folds},
-    "_operator": _each("add eq floordiv ge gt le lt matmul mul ne neg sub truediv", _reads)
+    "_operator": _each("add eq floordiv ge gt le lt matmul mul ne neg sub truediv", _converts)
     | _each("iadd imul isub itruediv", _writes_first),
-    "copy": {"copy": lambda call: iter([Touch(call.args[0])]), "deepcopy": _reads_first},
+    "copy": {"copy": _converts, "deepcopy": _reads_first},
     "_io": {"write": _reads, "readinto": lambda call: iter([Touch(call.args[1], True)])},
     "json": {"loads": _reads_first},
     "_pickle": _each("dump dumps loads", _reads_first),

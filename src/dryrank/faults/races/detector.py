@@ -28,6 +28,7 @@ from dryrank.mpi.p2p.transfer import Receiving, Sending
 from dryrank.runtime.places import INSTALLED, OURS, STANDARD, author, user_line
 
 _NON_BLOCKING = ("I", "i", "Start", "Pready")  # how the names of such calls begin
+_PICKLING = ("__getattribute__", "__getstate__", "__reduce__", "__reduce_ex__")
 # These wait for whichever is first, and may then retire another.
 _CHOOSING = frozenset(("Waitany", "waitany", "Waitsome", "waitsome"))
 
@@ -86,6 +87,9 @@ class RaceDetector(Inspector):
 
     def pickled(self, actor: Actor, value: object, size: int) -> None:
         WATCH.shown(value)
+        kind = type(value)
+        if all(getattr(kind, name) is getattr(object, name) for name in _PICKLING):
+            WATCH.shown(getattr(value, "__dict__", None))
 
     def buffer_used(
         self, task: Task, buffer: Buffer, writes: bool, until: Operation | None

@@ -156,8 +156,10 @@ class Port:
 
     def test(self) -> bool:
         task, signals = running(), list(self._exposure_epoch("Test").values())
+        chooser = task.engine.chooser
+        chooser.before_poll(task)
         task.sync()
-        if not all(map(task.has_completed, signals)):
+        if not all(map(task.has_completed, signals)) or chooser.overlooks(task, signals):
             polling.failed(task, signals)
             return False
         self.wait()
