@@ -65,7 +65,7 @@ def announce(tree: ast.Module) -> None:
                     scopes.append(([*_parameters(node), *node.body], packages))
                 case ast.Lambda():
                     scopes.append(([*_parameters(node), node.body], packages))
-                case _:
+                case ast.Call() | ast.Attribute() | ast.Subscript():
                     _announce(node, packages)
 
 
