@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 SOURCES = $(shell find src/dryrank -name __pycache__ -prune -o -print)
 
-.PHONY: demo test lint bench conformance clean
+.PHONY: demo test lint bench conformance packages clean
 
 demo: .venv/installed
 	$(BIN)/dryrank run -n 1024 examples/jacobi.py
@@ -24,6 +24,10 @@ bench: .venv/installed
 
 conformance: .venv/installed .venv/tools
 	$(BIN)/python conformance/run.py
+
+# Needs FFTW: Debian's libfftw3-dev.
+packages: .venv/installed .venv/tools
+	$(BIN)/python conformance/packages/run.py
 
 clean:
 	rm -rf .venv build dist src/*.egg-info
