@@ -30,6 +30,7 @@ def column_of(field, j):
     return [field.ravel()[width + j :], 1, column]
 
 
+grid.Barrier()
 start = MPI.Wtime()
 for _step in range(STEPS):
     grid.Sendrecv(old[1], up, recvbuf=old[-1], source=down)

@@ -5,6 +5,8 @@ once, after the word FAULT and its input. Use the interpreted source (PYTHONPATH
 compiled modules give no coverage.
 """
 
+import random
+import re
 import sys
 import tempfile
 import traceback
@@ -23,6 +25,15 @@ with atheris.instrument_imports(include=["dryrank.formats", "dryrank.machine"]):
 WORDS = (b"nan", b"inf", b"1e999", b"1e-320", b"-1", b"0", b"9" * 20, "²".encode(), "٣".encode())
 
 
+def mutate(data, max_size, seed):
+    """Half the time, put an awkward word in place of a number, which keeps the syntax whole."""
+    draw, numbers = random.Random(seed), list(re.finditer(rb"\d+", data))
+    if not numbers or draw.random() < 0.5:
+        return atheris.Mutate(data, max_size)
+    start, end = draw.choice(numbers).span()
+    return (data[:start] + draw.choice(WORDS) + data[end:])[:max_size]
+
+
 def main():
     options = [word for word in sys.argv[1:] if word.startswith("-")]
     seeds = [seed for seed in readers.SEEDS if seed.name in sys.argv] or readers.SEEDS
@@ -30,8 +41,6 @@ def main():
     (corpus := folder / "corpus").mkdir()
     for number, seed in enumerate(seeds):
         (corpus / seed.name).write_bytes(bytes([number]) + seed.read_bytes())
-    spelled = ("".join(f"\\x{byte:02x}" for byte in word) for word in WORDS)
-    (folder / "words").write_text("".join(f'"{word}"\n' for word in spelled))
     faults = set()
 
     def try_one(data):
@@ -48,10 +57,8 @@ def main():
                 faults.add(kind)
                 print(f"FAULT {path.name}: {data[1:]!r}\n{traceback.format_exc(-3)}", flush=True)
 
-    usual = ["-max_total_time=60", "-max_len=1024", "-timeout=60", f"-dict={folder}/words"]
-    atheris.Setup(
-        [sys.argv[0], *usual, f"-artifact_prefix={folder}/", *options, str(corpus)], try_one
-    )
+    usual = ["-max_total_time=60", "-max_len=1024", "-timeout=60", f"-artifact_prefix={folder}/"]
+    atheris.Setup([sys.argv[0], *usual, *options, str(corpus)], try_one, custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -1,6 +1,6 @@
 """Explain a deadlock: follow who waits for whom, to a cycle or to a partner that has gone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from dryrank import wording
@@ -100,7 +100,7 @@ def _follow(blocked: Mapping[int, list[Wait]]) -> tuple[list[Wait], bool]:
     while rank not in position:
         position[rank] = len(path)
         onward = None
-        for wait in (wait for wait in blocked[rank] if wait.operation is not None):
+        for wait in _distinct(blocked[rank]):
             awaited = wait.awaited()
             stuck = [other for other in awaited if other in blocked]
             if not stuck or (len(stuck) < len(awaited) and not wait.for_anyone):
@@ -113,6 +113,17 @@ def _follow(blocked: Mapping[int, list[Wait]]) -> tuple[list[Wait], bool]:
     cycle = path[position[rank] :]
     first = min(range(len(cycle)), key=lambda index: cycle[index].rank)
     return cycle[first:] + cycle[:first], True
+
+
+def _distinct(waits: Sequence[Wait]) -> Iterable[Wait]:
+    """Without repeated waits for any source, each of which would list the whole communicator."""
+    first: dict[object, Wait] = {}
+    for wait in waits:
+        if isinstance(wait.operation, Receiving) and wait.for_anyone:
+            first.setdefault(wait.operation.end, wait)
+        elif wait.operation is not None:
+            first[wait.operation] = wait
+    return first.values()
 
 
 def _cycle_words(cycle: Sequence[Wait]) -> str:

@@ -33,8 +33,9 @@ class Claim(Errand):
 
     def missing(self) -> list[int]:
         """The processes that hold what it wants, or else wait for that ahead of it."""
-        holders = [claim for held in self.locks.held.values() for claim in held]
-        queued = [claim for queue in self.locks.queues.values() for claim in queue]
+        targets = [*self.locks.queues] if self.target == EVERY_RANK else [self.target, EVERY_RANK]
+        holders = [claim for target in targets for claim in self.locks.held[target]]
+        queued = [claim for target in targets for claim in self.locks.queues[target]]
         earlier = [claim for claim in queued if claim.ticket < self.ticket]
         rivals = list(filter(self._conflicts, holders)) or filter(self._conflicts, earlier)
         return [claim.owner.rank for claim in rivals]
