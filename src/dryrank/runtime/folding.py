@@ -19,6 +19,7 @@ BLOCK = 64 << 20  # larger than most caches, so a sweep over it costs about what
 STAGGER = 23 << 20  # between regions' starts in the block, lest two arrays share every cache line
 MOST_MAPPINGS = 4096  # for one region; Linux allows a process 65,530
 LARGEST = 4 << 40
+POPULATED = 4 << 30  # up to this size at once, or the first rank would pay the page faults of all
 
 _MAP_FIXED = 0x10
 _map = ctypes.CFUNCTYPE(
@@ -40,6 +41,7 @@ class Region:
         self.stop = self.start + size
         block, address = max(BLOCK, size // MOST_MAPPINGS), self.start
         access, flags = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED | _MAP_FIXED
+        flags |= mmap.MAP_POPULATE if size <= POPULATED else 0
         while address < self.stop:
             length = min(block - offset, self.stop - address)
             if _map(address, length, access, flags, file, offset) != address:

@@ -1,5 +1,7 @@
 """Vector clocks: what each thread of each rank is sure to come after."""
 
+from collections.abc import Collection
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +36,17 @@ def join(one: Vector, other: Vector) -> Vector:
     return joined
 
 
+Mark = tuple[Stamp, Vector]
+
+
+def gathered(marks: Collection[Mark]) -> Vector:
+    """All that these strands had behind them. Strands that last met together share one vector."""
+    past = np.zeros(max((stamp.strand + 1 for stamp, _ in marks), default=0), np.int32)
+    for stamp, _ in marks:
+        past[stamp.strand] = max(past[stamp.strand], stamp.time)
+    return reduce(join, {id(known): known for _, known in marks}.values(), past)
+
+
 class Strand:
     """One thread of one rank."""
 
@@ -48,10 +61,15 @@ class Strand:
 
     def release(self) -> Vector:
         """All that has happened so far, for another strand to `acquire`."""
-        past = self.now.added_to(self.known)
+        stamp, known = self.mark()
+        return stamp.added_to(known)
+
+    def mark(self) -> Mark:
+        """Like `release`, but it copies nothing until the marks are `gathered`."""
+        mark = self.now, self.known
         self.last_release = self.now.time
         self.tick()
-        return past
+        return mark
 
     def acquire(self, past: Vector) -> None:
         if len(past):

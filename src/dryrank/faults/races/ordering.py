@@ -1,12 +1,12 @@
 """The order that messages, collectives and threads' locks put between strands."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from dryrank.engine.actors import Actor, Operation
 from dryrank.engine.messages import SYNCHRONOUS, TAKE, Message, Receive
-from dryrank.faults.races.clocks import NOTHING, Strand, Vector, join
+from dryrank.faults.races.clocks import NOTHING, Mark, Strand, Vector, gathered, join
 from dryrank.mpi.collective.exchange import Exchange
 from dryrank.mpi.collective.meeting import Call, Meeting
 from dryrank.mpi.collective.reductions import Reduction
@@ -16,8 +16,12 @@ class Entries:
     """What the ranks of one collective call had behind them when they entered."""
 
     def __init__(self) -> None:
-        self.by_seat: dict[int, Vector] = {}
-        self.of_all = NOTHING
+        self.by_seat: dict[int, Mark] = {}
+
+    @cached_property
+    def of_all(self) -> Vector:
+        """For a rank that could not leave until all had entered."""
+        return gathered(self.by_seat.values())
 
 
 class Ordering:
@@ -61,20 +65,20 @@ class Ordering:
     def entered(self, task: Actor, call: Call) -> None:
         assert call.meeting is not None
         entries = self._meetings.setdefault(call.meeting, Entries())
-        past = entries.by_seat[call.seat] = self.strand(task).release()
-        entries.of_all = join(entries.of_all, past)
+        entries.by_seat[call.seat] = self.strand(task).mark()
 
     def left(self, task: Actor, call: Call) -> None:
         meeting = call.meeting
         if meeting is None or meeting not in self._meetings:
             return
         entries = self._meetings[meeting] if meeting.staying else self._meetings.pop(meeting)
-        seats = _awaited(call)
-        if seats == range(meeting.table.size):
-            past = entries.of_all
+        seats, strand, marks = _awaited(call), self.strand(task), entries.by_seat
+        if seats != range(meeting.table.size):
+            strand.acquire(gathered([marks[seat] for seat in seats if seat in marks]))
+        elif call.seat in marks and strand.known is marks[call.seat][1]:
+            strand.known = entries.of_all  # not a copy, or memory would grow as ranks squared
         else:
-            past = reduce(join, (entries.by_seat.get(seat, NOTHING) for seat in seats), NOTHING)
-        self.strand(task).acquire(past)
+            strand.acquire(entries.of_all)
 
     def started(self, task: Actor, thread: Actor) -> None:
         self.strand(thread).acquire(self.strand(task).release())
