@@ -15,6 +15,7 @@ from dryrank.engine.task import Task
 from dryrank.faults.inspector import Inspector, Ledger
 from dryrank.faults.origins import Origin, origin_of
 from dryrank.mpi.collective.exchange import Exchange
+from dryrank.mpi.collective.layout import Even
 from dryrank.mpi.collective.meeting import EVERY_WAY, Call, Meeting
 from dryrank.mpi.collective.reductions import Reduction
 from dryrank.mpi.context import Endpoint
@@ -127,9 +128,11 @@ class Agreement(Inspector):
 
 
 def _is_in_place(call: Call) -> bool:
-    if isinstance(call, Reduction):
-        return call.contribution is call.result
-    return isinstance(call, Exchange) and call.in_place
+    if not isinstance(call, Exchange):
+        return isinstance(call, Reduction) and not call.reads()
+    if call.operation == "neighbor":
+        return False
+    return call.outgoing is call.incoming or (isinstance(call.outgoing, Even) and not call.reads())
 
 
 def _type_fault(message: Sending, receive: Receiving) -> tuple[str, str] | None:

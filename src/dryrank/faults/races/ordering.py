@@ -98,4 +98,6 @@ def _awaited(call: Call) -> Sequence[int]:
         if (sizes := call.incoming.sizes) is not None:
             return [seat for seat, size in zip(call.sources, sizes, strict=False) if size]
         return call.sources if call.incoming.size else ()
-    return () if isinstance(call, Reduction) and not call.nbytes else call.sources
+    if isinstance(call, Reduction) and not any(result.nbytes for result in call.writes()):
+        return ()
+    return call.sources

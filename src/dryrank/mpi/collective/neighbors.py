@@ -68,7 +68,15 @@ def _in_use(layout: Layout | None, peers: Sequence[int]) -> list[Buffer]:
     assert layout is not None
     if all(peer >= 0 for peer in peers):
         return layout.buffers()
-    return [layout.block(index) for index, peer in enumerate(peers) if peer >= 0]
+    blocks = layout.buffers()
+    if layout.sizes is not None:
+        peers = [peer for peer, size in zip(peers, layout.sizes, strict=True) if size]
+    elif layout.size < blocks[0].nbytes:
+        count = blocks[0].count // len(peers)
+        blocks = [blocks[0].part(index * count, count) for index in range(len(peers))]
+    else:  # one block serves for all
+        peers = [max(peers)]
+    return [block for block, peer in zip(blocks, peers, strict=True) if peer >= 0]
 
 
 def neighbor_allgather(end: Endpoint, sendbuf: Any, recvbuf: Any) -> Call:
