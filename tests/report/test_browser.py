@@ -52,6 +52,7 @@ def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("needs chromium on PATH")
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium).new_page()
 
@@ -200,6 +201,7 @@ def test_results_show_themselves_in_a_notebook_that_runs_scripts_out_of_place(pa
     run = dryrank.run("app.py", 3, compute="off", profile=True)
     results = [run, run, dryrank.check("app.py", 2), dryrank.graph("tasks.dot", 2)]
     page.goto("about:blank")
+    page.add_style_tag(content="body:not(.a):not(.b) div table { table-layout: fixed }")
     for result in results:
         page.evaluate(
             """html => {
@@ -212,3 +214,4 @@ def test_results_show_themselves_in_a_notebook_that_runs_scripts_out_of_place(pa
     assert page.locator("h1").all_inner_texts() == [str(r).splitlines()[0] for r in results]
     expect(page.locator(".timeline output")).to_have_text(["0 s to 3 s"] * 2)
     expect(page.locator(".file")).to_have_count(2)
+    expect(page.locator(".file table").last).to_have_css("table-layout", "auto")

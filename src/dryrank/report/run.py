@@ -90,4 +90,5 @@ def _by_rank(result: Result) -> doc.LineChart:
         doc.Series("waiting", means(result.waiting)),
         doc.Series("finish", means(result.finish), "dashed"),
     ]
-    return doc.LineChart("Time by rank", series, doc.Axis("rank"), doc.Axis("", wording.duration))
+    ranks = doc.Axis("rank", lambda at: "" if at % 1 else wording.number(at))
+    return doc.LineChart("Time by rank", series, ranks, doc.Axis("", wording.duration))

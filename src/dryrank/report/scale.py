@@ -23,7 +23,6 @@ def scale_document(
         blocks.append(_table(curve, weak))
         if facts := list(_facts(curve, weak, efficiency)):
             blocks.append(doc.Facts(facts))
-    blocks += _failures(runs, len(curves) > 1)
     warnings = dict.fromkeys(warning for run in runs for warning in run.warnings)
     blocks += (doc.Notice("warning", f"warning: {text}") for text in list(warnings)[:MOST_FAILURES])
     if remarks := [*_baseline(curves, weak), *notes]:
@@ -31,6 +30,7 @@ def scale_document(
     charts = list(_charts(curves, weak)) if any(curve.fit for curve in curves) else []
     # Machines are compared first, and then each has its own section.
     blocks = [*charts, *blocks] if len(curves) > 1 else [*blocks, *charts]
+    blocks[:0] = _failures(runs, len(curves) > 1)
     verdict = _verdict(curves, weak, efficiency)
     return doc.Document("dryrank.scale", verdict, blocks, failed=any(run.error for run in runs))
 
