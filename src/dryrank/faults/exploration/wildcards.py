@@ -1,6 +1,7 @@
 """A mailbox in which a receive from any source takes the message that the schedule says."""
 
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,6 +10,8 @@ from dryrank.engine.messages import ANY, PEEK, Envelope, Message, Receive
 from dryrank.faults.exploration.schedule import Choice
 from dryrank.faults.exploration.turns import Turns
 from dryrank.faults.origins import origin_of
+
+MOST_OPTIONS = 32  # the first and the last senders to come; all would cost ranks squared
 
 
 @dataclass
@@ -28,12 +31,13 @@ class WildcardMailbox(Mailbox):
         super().__init__()
         self.turns = turns
         self.wildcards: dict[Receive, Wildcard] = {}
-        self.sources: dict[int, set[int]] = defaultdict(set)  # by context; may hold stale ones
+        # By context, in order of coming; some may have nothing left here.
+        self.sources: dict[int, OrderedDict[int, None]] = defaultdict(OrderedDict)
         # Choices that have seen no latecomer: by context and tag, then by the sources they knew.
         self.decided: dict[tuple[int, int], dict[frozenset[int], list[Choice]]] = {}
 
     def arrive(self, message: Message) -> None:
-        self.sources[message.context].add(message.source)
+        self.sources[message.context][message.source] = None
         if self.decided:
             self._note_latecomer(message)
         if not self.wildcards:
@@ -70,15 +74,38 @@ class WildcardMailbox(Mailbox):
         assert receive is None or isinstance(receive, Receive)
         return receive
 
-    def _heads(self, context: int, source: int, tag: int) -> list[Message]:
+    def _heads(self, context: int, source: int, tag: int, back: bool = False) -> Iterator[Message]:
         """The oldest message that fits, from each source."""
-        heads = []
-        for sender in [source] if source >= 0 else list(self.sources[context]):
+        sources = self.sources[context]
+        while sources:
+            end = next(reversed(sources) if back else iter(sources))
+            if super().peek(context, end, ANY) is not None:
+                break
+            del sources[end]
+        for sender in [source] if source >= 0 else reversed(sources) if back else sources:
             if (message := super().peek(context, sender, tag)) is not None:
-                heads.append(message)
-            elif super().peek(context, sender, ANY) is None:
-                self.sources[context].discard(sender)
-        return heads
+                yield message
+
+    def _candidates(self, receive: Receive, passed_over: set[int]) -> tuple[list[Message], bool]:
+        """The messages that a wildcard may take, and whether an older receive holds some back."""
+        found: dict[Message, None] = {}
+        held_back = False
+        for back, most in ((False, MOST_OPTIONS // 2), (True, MOST_OPTIONS)):
+            for message in self._heads(receive.context, ANY, receive.tag, back):
+                if message in found:
+                    break
+                if message.source in passed_over:
+                    continue
+                if self._oldest_for(message) is not receive:
+                    held_back = True
+                    continue
+                found[message] = None
+                if len(found) == most:
+                    break
+            if len(found) < most:
+                return list(found), held_back
+        self.turns.cut_short = True
+        return list(found), held_back
 
     def _offer(self, receive: Receive) -> bool:
         """Match a receive that names its source, and say so; or ask for a wildcard's turn."""
@@ -103,9 +130,7 @@ class WildcardMailbox(Mailbox):
         if wildcard is None:  # it has been cancelled
             return
         wildcard.is_due = False
-        heads = self._heads(receive.context, ANY, receive.tag)
-        heads = [message for message in heads if message.source not in wildcard.passed_over]
-        options = [message for message in heads if self._oldest_for(message) is receive]
+        options, held_back = self._candidates(receive, wildcard.passed_over)
         if not options:  # or they have
             return
         options.sort(key=lambda message: (message.posted, message.source))
@@ -123,7 +148,7 @@ class WildcardMailbox(Mailbox):
         if choice.waits:
             self.turns.sleepers[receive] = self.turns.queue.now, partial(self._give_up, receive)
             return
-        if len(heads) > len(options):  # an older receive holds some back, and may yet leave them
+        if held_back:  # the older receive may yet leave them
             choice.has_latecomer = True
         elif choice.may_wait:
             by_sources = self.decided.setdefault((receive.context, max(receive.tag, ANY)), {})
