@@ -153,6 +153,12 @@ MISUSE = [
     ),
     (EPOCH.format("win.Fetch_and_op(one, {}, peer)"), "one", "old", "invalid-argument"),
     (EPOCH.format("win.Put(np.arange({}), peer)"), "4", "4.0", "type-mismatch"),
+    (
+        EPOCH.format("win.Accumulate(one.astype({} if rank else 'f8'), 0)"),
+        "'i8'",
+        "'f8'",
+        "rma-race",
+    ),
     (EPOCH.format("win.{}(one, peer)"), "Rput", "Put", "rma-epoch"),
     (EPOCH.format("win.Fence(MPI.MODE_NOPUT); win.{}(one, peer)"), "Put", "Get", "rma-epoch"),
     (EPOCH.format("win.Fence(rank * MPI.MODE_{})"), "NOPRECEDE", "NOSTORE", "rma-epoch"),

@@ -12,6 +12,7 @@ from dryrank.engine.actors import Actor
 from dryrank.engine.messages import TAKE, Message, Receive
 from dryrank.engine.result import Finding, Place
 from dryrank.engine.task import Task
+from dryrank.faults.contents import contradiction, element_type
 from dryrank.faults.inspector import Inspector, Ledger
 from dryrank.faults.origins import Origin, origin_of
 from dryrank.mpi.collective.exchange import Exchange
@@ -125,6 +126,28 @@ class Agreement(Inspector):
         sends, expects = f"rank {sender} sends {sent}", f"rank {receiver} expects {expected}"
         located = [(origin_of(receive).place, expects), (origin_of(message).place, sends)]
         self.ledger.add(kind, f"{sends}, but {expects}", [sender, receiver], located, why, cure)
+
+
+class WindowTypes(Inspector):
+    """Apart from `Agreement`, because a race between accesses of two types comes before this."""
+
+    def __init__(self) -> None:
+        self.ledger = Ledger()
+
+    def findings(self) -> list[Finding]:
+        return self.ledger.findings()
+
+    def access_issued(self, task: Task, access: Access) -> None:
+        held = element_type(access.target.memory.obj) if access.target.nbytes else None
+        if (seen := contradiction(held, access.target)) is not None:
+            self.ledger.add(
+                "type-mismatch",
+                f"{task.doing} takes the target's window, an array of {held}, as {seen}",
+                [task.owner.rank],
+                [(user_line(), "")],
+                NO_CONVERSION,
+                "give the origin and the window the same dtype",
+            )
 
 
 def _is_in_place(call: Call) -> bool:

@@ -8,7 +8,6 @@ from dryrank.engine.messages import Message, Receive
 from dryrank.engine.result import Finding
 from dryrank.engine.schedule import Cursor
 from dryrank.engine.task import Task
-from dryrank.faults.agreement import NO_CONVERSION
 from dryrank.faults.contents import contradiction, element_type
 from dryrank.faults.inspector import Inspector, Ledger
 from dryrank.faults.races.footprint import of_buffer, repeats_a_byte, union
@@ -25,7 +24,6 @@ from dryrank.runtime.places import user_line
 class Arguments(Inspector):
     def __init__(self) -> None:
         self.ledger = Ledger()
-        self.sound: set[object] = set()  # pairs of an array's type and a datatype
         self.unrepeating: set[object] = set()  # pairs of a datatype and a count
         self.first_halves: dict[Actor, Buffer | None] = {}  # of the Sendrecv calls under way
 
@@ -64,16 +62,6 @@ class Arguments(Inspector):
         for buffer in (origin, result):
             if buffer is not None:
                 self._check_array(task, buffer)
-        if target.nbytes:
-            held = element_type(target.memory.obj)
-            if (seen := self._contradiction(held, target)) is not None:
-                self._report(
-                    task,
-                    f"{task.doing} takes the target's window, an array of {held}, as {seen}",
-                    NO_CONVERSION,
-                    "give the origin and the window the same dtype",
-                    "type-mismatch",
-                )
         if origin is not None:
             self._check_written(task, [target])
         if result is not None:
@@ -118,7 +106,7 @@ class Arguments(Inspector):
 
     def _check_array(self, task: Task, buffer: Buffer) -> None:
         held = element_type(buffer.obj)
-        if buffer.nbytes and (seen := self._contradiction(held, buffer)) is not None:
+        if buffer.nbytes and (seen := contradiction(held, buffer)) is not None:
             self._report(
                 task,
                 f"{task.doing} describes an array of {held} as {seen}",
@@ -127,15 +115,6 @@ class Arguments(Inspector):
                 if held is None or held.names is None
                 else "make the datatype with mpi4py.util.dtlib.from_numpy_dtype",
             )
-
-    def _contradiction(self, held: Any, buffer: Buffer) -> str | None:
-        is_plain = held is None or held.names is None
-        if is_plain and (held, buffer.typemap.unit) in self.sound:
-            return None
-        seen = contradiction(held, buffer.typemap, buffer.offset)
-        if is_plain and seen is None:
-            self.sound.add((held, buffer.typemap.unit))
-        return seen
 
     def _check_written(self, task: Task, buffers: list[Buffer]) -> None:
         buffers = [buffer for buffer in buffers if buffer.nbytes and not buffer.folded]
@@ -172,11 +151,9 @@ class Arguments(Inspector):
                 "use Send, or have the receiver say when it has posted the receive",
             )
 
-    def _report(
-        self, task: Task, message: str, why: str, cure: str, kind: str = "invalid-argument"
-    ) -> None:
+    def _report(self, task: Task, message: str, why: str, cure: str) -> None:
         located = [(user_line(), "")]
-        self.ledger.add(kind, message, [task.owner.rank], located, why, cure)
+        self.ledger.add("invalid-argument", message, [task.owner.rank], located, why, cure)
 
 
 def _overlap(some: list[Buffer], others: list[Buffer]) -> bool:

@@ -1,11 +1,13 @@
 """Whether a datatype says what its array holds."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.datatypes.basic import Basic
 from dryrank.mpi.datatypes.typemap import TypeMap
 
@@ -26,20 +28,22 @@ def element_type(obj: Any) -> np.dtype[Any] | None:
         return None
 
 
-def contradiction(held: np.dtype[Any] | None, typemap: TypeMap, offset: int) -> str | None:
-    """What a datatype at an offset takes the array for, if that is wrong."""
+def contradiction(held: np.dtype[Any] | None, buffer: Buffer) -> str | None:
+    """What a buffer's datatype takes the array for, if that is wrong."""
     if held is None:
         return None
     if held.names is None:
-        basic = None if typemap.unit is None else typemap.unit.basic
+        unit = buffer.typemap.unit
+        basic = None if unit is None else unit.basic
         return None if basic is None or _fits(basic, held) else f"MPI.{basic.name}"
-    for start, basic in islice(_basics(typemap, offset), MOST_FIELDS):
+    for start, basic in islice(_basics(buffer.typemap, buffer.offset), MOST_FIELDS):
         field = _field_at(held, start % held.itemsize)
         if basic.name not in RAW_TYPES and (field is None or not _fits(basic, field)):
             return f"having an MPI.{basic.name} at byte {start % held.itemsize} of a record"
     return None
 
 
+@lru_cache(maxsize=256)
 def _fits(basic: Basic, held: np.dtype[Any]) -> bool:
     layout = f"{held.kind}{held.itemsize}"
     return (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dryrank.engine.engine import Engine
 from dryrank.engine.result import Finding, Place, Result
 from dryrank.faults import postmortem
-from dryrank.faults.agreement import Agreement
+from dryrank.faults.agreement import Agreement, WindowTypes
 from dryrank.faults.arguments import Arguments
 from dryrank.faults.exploration.patience import OTHER_POLLS
 from dryrank.faults.exploration.referee import Referee
@@ -64,7 +64,7 @@ def execute(
 ) -> Execution:
     referee, leftovers = Referee(library, guide), Leftovers()
     races = RaceDetector()
-    inspectors = [Agreement(), Arguments(), Promises(), races]
+    inspectors = [Agreement(), Arguments(), Promises(), races, WindowTypes()]
     failures: list[Finding] = []
     beats = 0
 

@@ -56,6 +56,8 @@ class Spins(MPIObserver):
 
     def access_issued(self, task: Task, access: Access) -> None:
         self._turn_to(task, (access.port, access.rank, access.target.offset))
+        if task.doing.startswith("R"):  # a loop of these needs no Flush
+            self._count_turn(task)
 
     def window_created(self, task: Task, port: Port) -> None:
         self.ports.add(port)
@@ -68,19 +70,11 @@ class Spins(MPIObserver):
             self.news += 1
             self._wake()
 
-    def synchronised(self, task: Any, port: Port, what: Synchronisation) -> None:
+    def synchronised(self, task: Task, port: Port, what: Synchronisation) -> None:
         if what.name.startswith("Lock"):
             self._turn_to(task, (port, what.ranks[0], user_line()))
-        if not what.name.startswith(("Flush", "Unlock")):
-            return
-        spin = self._spin(task)
-        if spin.stillness.calls < LOOK_EVERY:  # a rank that is not waiting may have made a store
-            self._wake()
-        if self._is_in_vain(task, spin):
-            task.sync()
-            if spin.news == self.news:
-                self.waiting[task] = Watching(task.owner)
-                task.wait(self.waiting[task])
+        elif what.name.startswith(("Flush", "Unlock")):
+            self._count_turn(task)
 
     def unblock(self) -> bool:
         """A loop may have missed a plain store, or may hold up a rank that wants its lock."""
@@ -95,6 +89,16 @@ class Spins(MPIObserver):
             return False
         self._wake()
         return True
+
+    def _count_turn(self, task: Task) -> None:
+        spin = self._spin(task)
+        if spin.stillness.calls < LOOK_EVERY:  # a rank that is not waiting may have made a store
+            self._wake()
+        if self._is_in_vain(task, spin):
+            task.sync()
+            if spin.news == self.news:
+                self.waiting[task] = Watching(task.owner)
+                task.wait(self.waiting[task])
 
     def _turn_to(self, task: Task, target: object) -> None:
         """A loop that keeps finding new targets may be walking a list."""

@@ -14,7 +14,7 @@ from dryrank.mpi.buffers.public import buffer
 
 _SLICED_BY_COPY = (bytearray, array.array, mmap.mmap)
 _ARRAYS = (np.ndarray, np.flatiter, np.void, memoryview, buffer, ctypes.Array, *_SLICED_BY_COPY)
-_CONTAINERS = (list, tuple, dict, type({}.values()))
+_CONTAINERS: tuple[type, ...] = (list, tuple, dict, type({}.values()))
 SHORT = 16  # a longer container is searched for arrays only if it begins with one
 DEEPEST = 4
 
