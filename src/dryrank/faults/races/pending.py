@@ -11,6 +11,7 @@ from dryrank.faults.races.intervals import Intervals
 from dryrank.faults.races.reports import Reports
 from dryrank.mpi.buffers.buffer import Buffer
 from dryrank.mpi.buffers.memory import is_folded
+from dryrank.runtime import folding
 
 COPIED_UP_TO = 16384  # a copy is quicker than a checksum, and takes more memory
 REMEMBERED = 32  # returned loans, in a rank that has threads
@@ -101,6 +102,6 @@ class Pending:
 
 
 def _contents(buffer: Buffer) -> object:
-    if is_folded(buffer.memory):
+    if folding.regions and is_folded(buffer.memory):  # asking for the memory is slow
         return 0  # every rank writes to those pages
     return buffer.read() if buffer.nbytes <= COPIED_UP_TO else crc32(buffer.view())
