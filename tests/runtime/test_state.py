@@ -186,17 +186,19 @@ def test_exit_handlers_run_after_an_exception_and_cannot_hide_it(tmp_path, capsy
     assert "ZeroDivisionError" in result.errors[0]
 
 
-def test_the_name_of_a_simulated_node_leads_to_this_computer(tmp_path):
+def test_ranks_can_wait_for_each_other_on_a_socket_at_their_hosts_name(tmp_path):
     text = """
-        import socket
-        with socket.socket() as server:
-            server.bind((socket.gethostname(), 0))
-            assert server.getsockname()[0] == "127.0.0.1"
-        assert {socket.gethostbyname(name) for name in comm.allgather(socket.gethostname())} == {
-            "127.0.0.1"
-        }
+        import socket, time
+        socket.setdefaulttimeout(5)
+        with socket.create_server((socket.gethostname(), 0)) as server:
+            place = comm.bcast((socket.gethostname(), server.getsockname()[1]))
+            time.sleep(rank)
+            with socket.create_connection(place) if rank else server.accept()[0] as line:
+                time.sleep(1 - rank)
+                line.sendall(bytes([rank]))
+                assert line.recv(1) == bytes([1 - rank])
         """
-    passes(tmp_path, text)
+    assert passes(tmp_path, text).time == pytest.approx(2, abs=0.01)
 
 
 def test_unseeded_generators_differ_by_rank_and_repeat_by_seed():

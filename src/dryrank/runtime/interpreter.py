@@ -29,6 +29,7 @@ from dryrank.runtime import (
     native,
     posix,
     randomness,
+    sockets,
     streams,
     system,
     threads,
@@ -104,7 +105,7 @@ class Interpreter:
         folding.install(patches)
         for part in (clocks, threads, randomness, logs, libraries, posix, native, lifetime):
             part.install(patches)
-        for owner in (forking, streams, self.environment, self.compiler, system):
+        for owner in (forking, sockets, streams, self.environment, self.compiler, system):
             owner.install(patches)
         self.importer.install()
         if self.engine.compute_scale:

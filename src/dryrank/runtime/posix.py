@@ -1,7 +1,6 @@
 """What the operating system keeps for a process: directory, identity, signals and children."""
 
 import os
-import re
 import resource
 import signal
 import sys
@@ -29,7 +28,6 @@ def install(patches: Patches) -> None:
 
     patches.divert(os, "getpid", lambda process, real: real() if process.loading else pid(process))
     patches.divert(os, "uname", _uname)
-    patches.when_imported("socket", _name_hosts)
     patches.when_imported("platform", _name_platform)
     patches.when_imported("psutil", _resolve_pids)
 
@@ -90,33 +88,6 @@ def pid(process: PythonProcess) -> int:
 def _uname(process: PythonProcess, real: Function) -> os.uname_result:
     system, _, *rest = real()
     return os.uname_result((system, hostname(process), *rest))
-
-
-def _name_hosts(patches: Patches, socket: Any) -> None:
-    def look_up(process: PythonProcess, real: Function, host: Any, *args: Any, **kw: Any) -> Any:
-        return real(_address(process, host), *args, **kw)
-
-    def use(process: PythonProcess, real: Function, connection: Any, place: Any) -> Any:
-        if isinstance(place, tuple) and place:
-            place = (_address(process, place[0]), *place[1:])
-        return real(connection, place)
-
-    def full_name(process: PythonProcess, real: Function, name: str = "") -> Any:
-        return hostname(process) if name in ("", hostname(process)) else real(name)
-
-    patches.divert(socket, "gethostname", lambda process, _: hostname(process))
-    patches.divert(socket, "getfqdn", full_name)
-    for name in ("gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getaddrinfo"):
-        patches.divert(socket, name, look_up)
-    for name in ("bind", "connect", "connect_ex"):
-        patches.divert(socket.socket, name, use)
-
-
-def _address(process: PythonProcess, host: Any) -> Any:
-    """Every simulated node is this computer."""
-    named = isinstance(host, str) and re.fullmatch(r"node(0|[1-9]\d{0,8})", host)
-    is_ours = named and int(named[1]) in process.interpreter.environment.ranks_by_node
-    return "127.0.0.1" if is_ours else host
 
 
 def _name_platform(patches: Patches, platform: Any) -> None:
