@@ -1,6 +1,7 @@
 """Loops on a window: those that can never end are reported, and the others are left to end."""
 
 import itertools
+import random
 import time
 
 import numpy as np
@@ -129,7 +130,27 @@ def time_out(win, memory):
         pass
 
 
-@pytest.mark.parametrize("spinner", [converge, count_down, time_out])
+def draw_globally(win, memory):
+    random.seed(2)
+    while random.random() > 0.002:
+        fetch(win)
+
+
+def draw_from_numpy(win, memory):
+    generator = np.random.default_rng(0)
+    while generator.random() > 0.002:
+        fetch(win)
+
+
+def drain(win, memory):
+    items = iter([1] * 200)
+    while next(items, 0):
+        fetch(win)
+
+
+@pytest.mark.parametrize(
+    "spinner", [converge, count_down, time_out, draw_globally, draw_from_numpy, drain]
+)
 def test_a_loop_that_ends_by_itself_runs_every_turn(spinner):
     result = run(spinner, ranks=2)
     assert (result.outcome, result.findings) == ("finished", [])

@@ -1,10 +1,13 @@
 """What a task's loops have to go on with. If two turns begin alike, so will all that follow."""
 
 import ast
+import pickle
+import random
 from collections import deque
 from collections.abc import Iterator
 from numbers import Number
-from types import FrameType, FunctionType, ModuleType
+from operator import length_hint
+from types import FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 from zlib import crc32
 
@@ -18,10 +21,13 @@ _SINKS = frozenset({"sleep", "compute", "print"})
 
 
 def snapshot(loops: Loops, frame: FrameType | None) -> list[object]:
-    """The place and the variables of a frame and of its callers."""
+    """The place and the variables of a frame and of its callers, and the random generators."""
+    import numpy as np
+
     seen: set[int] = set()
     frames = list(_outward(frame))
     found: list[object] = [(frame.f_code, frame.f_lasti) for frame in frames]
+    found += _contents([random.getstate(), np.random.get_state()], DEEPEST, seen)
     tallies = {name for frame in frames for name in _tallies(loops.around(frame))}
     for frame in frames:
         for name, value in (frame.f_globals | dict(frame.f_locals)).items():
@@ -71,7 +77,7 @@ def _contents(value: Any, depth: int, seen: set[int]) -> Iterator[object]:
         elif type(value).__module__.startswith(("dryrank.", "mpi4py.MPI")):
             parts = []
         else:
-            parts = [_checksum(value), *getattr(value, "__dict__", {}).values()]
+            parts = [_hidden_state(value), *getattr(value, "__dict__", {}).values()]
             slots = getattr(type(value), "__slots__", ())
             parts += [getattr(value, slot, None) for slot in slots]
         yield len(parts)
@@ -79,9 +85,18 @@ def _contents(value: Any, depth: int, seen: set[int]) -> Iterator[object]:
             yield from _contents(part, depth - 1, seen)
 
 
-def _checksum(value: Any) -> int | None:
+def _hidden_state(value: Any) -> object:
+    """What an object holds that no attribute shows."""
     import numpy as np
 
+    if isinstance(value, random.Random) and not isinstance(value, random.SystemRandom):
+        return hash(value.getstate())
+    if isinstance(value, np.random.Generator | np.random.RandomState):
+        return crc32(pickle.dumps(value))
+    if isinstance(value, GeneratorType):
+        return value.gi_frame and dict(value.gi_frame.f_locals)
+    if isinstance(value, Iterator):
+        return length_hint(value)
     try:
         array = np.asarray(memoryview(value))
     except (TypeError, ValueError, BufferError):
