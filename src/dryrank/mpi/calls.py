@@ -32,7 +32,8 @@ def _cross(name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, An
     task.doing = name
     try:
         task.enter_call()
-        return function(*args, **kwargs)
+        # Compiled, ** copies even an empty dict.
+        return function(*args, **kwargs) if kwargs else function(*args)
     except MPIError as problem:
         _report(problem, args[0] if args else None)
         raise
