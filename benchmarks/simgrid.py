@@ -40,7 +40,7 @@ def simgrid(name: str) -> Cost:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(ITERATIONS), metavar="WORKLOAD")
-    parser.add_argument("--repeats", type=int, default=3, help="of dryrank and of the floor")
+    parser.add_argument("--repeats", type=int, default=2, help="the cheapest run counts")
     options = parser.parse_args()
     if not shutil.which("smpirun"):
         sys.exit("SimGrid is missing; on Debian: apt-get install libsimgrid-dev")
@@ -49,11 +49,16 @@ def main() -> None:
     print("CPU seconds   SimGrid  dryrank    floor   faster  target  over the floor")
     for name in options.names:
         program = [WORKLOADS / f"{name}.py", ITERATIONS[name]]
-        theirs = simgrid(name)
-        ours = measure([*DRYRANK, "run", "-n", RANKS, *OURS, *program], options.repeats)
-        floor = measure(
-            [sys.executable, WORKLOADS.parent / "floor.py", RANKS, *program], options.repeats
-        )
+        # In turns, so that a busy spell of the host slows all three alike.
+        turns = [
+            (
+                simgrid(name),
+                measure([*DRYRANK, "run", "-n", RANKS, *OURS, *program]),
+                measure([sys.executable, WORKLOADS.parent / "floor.py", RANKS, *program]),
+            )
+            for _ in range(options.repeats)
+        ]
+        theirs, ours, floor = map(min, zip(*turns, strict=True))
         if ours.output != theirs.output:
             sys.exit(f"the outputs differ:\n{ours.output}{theirs.output}")
         print(

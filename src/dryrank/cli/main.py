@@ -1,5 +1,6 @@
 """The `dryrank` command: find the subcommand, and turn what ends it into an exit status."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -29,6 +30,7 @@ COMMANDS = {
 WRONG_INPUT = 2
 INTERRUPTED = 130  # what a shell reports for SIGINT
 CLOSED_PIPE = 141  # and for SIGPIPE
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class LazyCommands(click.Group):
@@ -75,6 +77,10 @@ def dryrank() -> None:
 
 
 def main() -> NoReturn:
+    # A fifth of a short run went on the collector's looks at the modules being imported, and on
+    # OpenBLAS's idle threads, which spin for 2**26 cycles unless told a smaller exponent.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    os.putenv("OPENBLAS_THREAD_TIMEOUT", os.environ.get("OPENBLAS_THREAD_TIMEOUT", "16"))
     status = execute(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
