@@ -61,7 +61,7 @@ def _metis(
         recursive=True,
         options=pymetis.Options(seed=seed % 2**31, ncuts=TRIES),
     )
-    return np.logical_not(np.array(found.vertex_part, dtype=bool))
+    return ~np.array(found.vertex_part, dtype=np.bool_)
 
 
 def _integers(weights: Weights) -> NDArray[np.int64]:

@@ -86,7 +86,7 @@ class Performer:
                 self.recording.ranks,
                 root=call.root,
                 size=call.size,
-                count=call.count,
+                count=call.elements,
                 sizes=call.sizes,
                 nodes=self.nodes,
             )

@@ -39,12 +39,12 @@ class Wait(NamedTuple):
 
 
 class Collective(NamedTuple):
-    """The fields after `operation` are those of a collective's `Shape` and `Part`, in bytes."""
+    """What a collective's `Shape` and `Part` need; sizes are in bytes."""
 
     operation: str
     root: int = 0
     size: int = 0
-    count: int | None = None
+    elements: int | None = None
     sizes: Sequence[int] | None = None
     sends: Sequence[int] = ()
     receives: Sequence[int] = ()
