@@ -3,7 +3,12 @@ import pytest
 
 from dryrank.errors import InputError
 from dryrank.formats.dot import parse_dot
-from dryrank.formats.graphml import read_graphml
+from dryrank.formats.graphml import graph_of
+from dryrank.formats.xml_tree import read_xml
+
+
+def read_graphml(path):
+    return graph_of(read_xml(path), path)
 
 
 def edges(text):

@@ -11,7 +11,7 @@ from bottlenecks import mixture
 import dryrank
 from dryrank.api.replay import replay_files
 from dryrank.cli.main import execute
-from dryrank.formats import trace_otf2
+from dryrank.formats.traces import otf2 as otf2_writer
 
 
 def traced(path, program=mixture, ranks=4, machine="cluster", args=(1,)):
@@ -114,7 +114,7 @@ def test_a_trace_that_cannot_be_written_is_refused_before_the_run(tmp_path, name
 
 
 def test_otf2_without_its_package_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(trace_otf2, "find_spec", lambda name: None)
+    monkeypatch.setattr(otf2_writer, "find_spec", lambda name: None)
 
     with pytest.raises(dryrank.InputError, match=r"dryrank\[otf2\]"):
         traced(tmp_path / "t.otf2")

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dryrank.analysis.mapping import (
+from dryrank.analysis.mapping.layout import (
     Interactions,
     Layout,
     Quality,

@@ -15,7 +15,7 @@ from dryrank.errors import InputError, unknown
 from dryrank.faults.postmortem import examine
 from dryrank.formats.files import FilePath
 from dryrank.formats.run_json import run_fields
-from dryrank.formats.trace_file import check_trace_path, write_trace
+from dryrank.formats.traces.writers import check_trace_path, write_trace
 from dryrank.machine.platform import Platform
 from dryrank.machine.resolve import check_ranks
 from dryrank.mpi.launch import Interrupted, launch

@@ -12,7 +12,7 @@ import click
 
 from dryrank.errors import InputError
 from dryrank.formats import files, result_json
-from dryrank.formats.trace_file import check_trace_path
+from dryrank.formats.traces.writers import check_trace_path
 from dryrank.report import terminal
 from dryrank.report.document import Document
 

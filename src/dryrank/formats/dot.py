@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, product
 
 from dryrank.errors import InputError
-from dryrank.formats.files import FilePath, read_text
+from dryrank.formats.files import FilePath
 from dryrank.formats.graph_file import MAX_DEFAULTS, MAX_EDGES, Edge, GraphFile, Node
 
 MAX_DEPTH = 100
@@ -23,10 +23,6 @@ _TOKEN = re.compile(
 _ANGLE = re.compile("[<>]")
 _KEYWORDS = frozenset(("strict", "graph", "digraph", "subgraph", "node", "edge"))
 _UNCLOSED = {'"': "a quotation mark is never closed", "/": "a comment is never closed"}
-
-
-def read_dot(path: FilePath) -> GraphFile:
-    return parse_dot(read_text(path), path)
 
 
 def parse_dot(text: str, path: FilePath) -> GraphFile:

@@ -3,11 +3,7 @@
 from dryrank.errors import InputError, unknown
 from dryrank.formats.files import FilePath
 from dryrank.formats.graph_file import MAX_DEFAULTS, MAX_EDGES, Edge, GraphFile, Node
-from dryrank.formats.xml_tree import Element, read_xml
-
-
-def read_graphml(path: FilePath) -> GraphFile:
-    return graph_of(read_xml(path), path)
+from dryrank.formats.xml_tree import Element
 
 
 def graph_of(root: Element, path: FilePath) -> GraphFile:

@@ -1,7 +1,7 @@
 """A mapping beside the plain one, and the load that it puts on the network."""
 
 from dryrank import wording
-from dryrank.analysis.mapping import Interactions, Layout, Quality
+from dryrank.analysis.mapping.layout import Interactions, Layout, Quality
 from dryrank.formats.rank_file import is_interleaved, rank_map
 from dryrank.machine.platform import Platform
 from dryrank.report import document as doc

@@ -11,7 +11,7 @@ from dryrank.api.machine import Machine
 from dryrank.api.run import Run, exit_status
 from dryrank.errors import InputError
 from dryrank.formats.files import FilePath
-from dryrank.formats.trace_file import check_trace_path
+from dryrank.formats.traces.writers import check_trace_path
 from dryrank.machine.platform import Platform
 from dryrank.report.document import Block, Document, PageOnly, Text
 from dryrank.report.findings import notice

@@ -10,7 +10,7 @@ from dryrank.formats import files
 if TYPE_CHECKING:
     from dryrank.analysis.tracing.trace import Trace
 
-_MODULES = {".json": "trace_perfetto", ".otf2": "trace_otf2", ".goal": "trace_goal"}
+_MODULES = {".json": "perfetto", ".otf2": "otf2", ".goal": "goal"}
 
 
 def check_trace_path(path: files.FilePath) -> None:
@@ -38,4 +38,4 @@ def _extension(path: files.FilePath) -> str:
 
 
 def _writer(path: files.FilePath) -> Any:
-    return import_module(f"dryrank.formats.{_MODULES[_extension(path)]}")
+    return import_module(f"dryrank.formats.traces.{_MODULES[_extension(path)]}")

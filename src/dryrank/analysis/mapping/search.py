@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from dryrank.analysis.mapping_partition import Indices, Matrix, bisect
+from dryrank.analysis.mapping.partition import Indices, Matrix, bisect
 from dryrank.machine.topologies.base import Topology
 from dryrank.machine.topologies.direct import Lattice
 

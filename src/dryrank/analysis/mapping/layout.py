@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dryrank.analysis.mapping_partition import Matrix, partition
-from dryrank.analysis.mapping_search import Search
+from dryrank.analysis.mapping.partition import Matrix, partition
+from dryrank.analysis.mapping.search import Search
 from dryrank.analysis.network.traffic import routes
 from dryrank.engine.actors import Actor
 from dryrank.engine.messages import Message

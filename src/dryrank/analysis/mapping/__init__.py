@@ -1,0 +1,1 @@
+"""Put tasks and ranks that exchange much data close together."""
