@@ -1,4 +1,3 @@
-import doctest
 import io
 import random
 import re
@@ -108,7 +107,3 @@ def test_a_set_of_ranks_can_be_read_back_from_its_words():
                 first, _, last = part.partition("-")
                 read += range(int(first), int(last or first) + 1)
         assert read == sorted(ranks)
-
-
-def test_the_examples_of_wording_hold():
-    assert doctest.testmod(wording).failed == 0

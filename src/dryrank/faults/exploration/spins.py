@@ -1,6 +1,6 @@
 """Loops that watch a window, in a spin lock for instance, wait until there is news.
 
-Their requests are messages, so the runtime's own rule for polling never takes them for waits.
+A plain run's rule, in `mpi.onesided.spinning`, is too patient for a search of many executions.
 """
 
 import sys
