@@ -1,5 +1,10 @@
+import concurrent.futures.thread  # noqa: F401 (a host such as Jupyter has loaded it, with real locks)
+import threading
+
 import pytest
-from processes import passes, run_text
+from processes import passes, run_function, run_text
+
+HOST_LOCK, HOST_RLOCK = threading.Lock(), threading.RLock()
 
 
 def test_threads_wait_for_each_other_in_virtual_time(tmp_path):
@@ -80,6 +85,25 @@ def test_a_pool_left_open_stops_with_its_own_rank_only(tmp_path):
             assert round(MPI.Wtime() - start, 3) == 2
         """,
     )
+
+
+def hold_the_hosts_locks():
+    from mpi4py import MPI
+
+    assert HOST_LOCK.acquire(timeout=1)
+    with HOST_RLOCK:
+        MPI.COMM_WORLD.barrier()
+        rival = threading.Thread(target=lambda: taken.append(HOST_RLOCK.acquire(False)))
+        taken = []
+        rival.start()
+        rival.join()
+    assert taken == [False]
+
+
+def test_each_rank_has_its_own_of_a_lock_made_before_the_run():
+    result = run_function(hold_the_hosts_locks)
+    assert (result.outcome, result.findings) == ("finished", [])
+    assert not HOST_LOCK.locked()
 
 
 @pytest.mark.parametrize(("cores", "seconds"), [(1, 4), (2, 2), (4, 1), (8, 1)])

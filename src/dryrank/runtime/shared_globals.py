@@ -1,8 +1,10 @@
 """The modules that a function's ranks share, because the host loaded them: a notebook, a script."""
 
 import pickle
+import threading
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from _thread import LockType, RLock
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from types import FunctionType, MethodType, ModuleType
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from dryrank.errors import InputError
 from dryrank.runtime import sources
+from dryrank.runtime.locks import Lock
 from dryrank.runtime.modules import is_users
 from dryrank.runtime.places import USER, author
 from dryrank.runtime.process import ABSENT, PythonProcess, Setting, entry
@@ -20,6 +23,12 @@ if TYPE_CHECKING:
     from dryrank.runtime.interpreter import Interpreter
 
 _READS = ("LOAD_GLOBAL", "LOAD_NAME", "IMPORT_NAME")
+# A rank that waited for one of the host's locks would stop all the others too.
+_NEW_LOCK: dict[type, Callable[[Any], Any]] = {
+    LockType: lambda _: Lock(),
+    Lock: lambda _: Lock(),
+    RLock: lambda _: threading.RLock(),
+}
 
 
 class SharedGlobals:
@@ -117,6 +126,9 @@ class SharedGlobals:
             if function.__globals__ is namespace:
                 assigned.update(names_in(function.__code__, "STORE_GLOBAL"))
                 self._rebind_defaults(function)
+        for name in sorted(mentioned & namespace.keys()):
+            if new_lock := _NEW_LOCK.get(type(namespace[name])):
+                self.settings.append(entry(namespace, name, new_lock))
         self.settings += [entry(namespace, name) for name in sorted(assigned)]
         if self.interpreter.engine.platform.ranks > 1:
             before = _fingerprint(namespace, mentioned)

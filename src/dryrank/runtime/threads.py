@@ -3,7 +3,6 @@
 import _thread
 import _threading_local
 import itertools
-import sys
 import threading
 from functools import partial
 from typing import Any
@@ -89,11 +88,27 @@ def install(patches: Patches) -> None:
     patches.divert(_thread, "start_new_thread", _start_bare)
     patches.rebind(vars(_threading_local))
     patches.when_imported("queue", _use_python_queue)
+    patches.when_imported("concurrent.futures.thread", _separate_pools)
 
 
 def _use_python_queue(patches: Patches, queue: Any) -> None:
     patches.substitutes[id(queue.SimpleQueue)] = queue._PySimpleQueue
     patches.replace(queue, "SimpleQueue", queue._PySimpleQueue)
+
+
+def _separate_pools(patches: Patches, pools: Any) -> None:
+    """`concurrent.futures` lists its workers in globals, to stop them when the process ends."""
+
+    def submit(process: PythonProcess, real: Function, /, *args: Any, **kwargs: Any) -> Any:
+        hooks = _threads.of(process).before_join
+        if pools._python_exit not in hooks:
+            process.claim(entry(vars(pools), "_threads_queues", lambda _: WeakKeyDictionary()))
+            process.claim(entry(vars(pools), "_shutdown"))
+            process.claim(entry(vars(pools), "_global_shutdown_lock", lambda _: Lock()))
+            hooks.append(pools._python_exit)
+        return real(*args, **kwargs)
+
+    patches.divert(pools.ThreadPoolExecutor, "submit", submit)
 
 
 def _this_thread(process: PythonProcess, _: Function) -> Any:
@@ -115,7 +130,6 @@ def _start(process: PythonProcess, _: Function, thread: Any) -> None:
         if process.cores is None:
             process.cores = Cores(engine.platform.cores_per_rank)
             process.lockstep = True
-        _own_thread_pools(process, threads)
         child = engine.spawn(process, partial(_run, threads, thread), task.clock)
         threads.add(child, thread, next(threads.identities))
         thread._started._flag = True
@@ -129,16 +143,6 @@ def _start_bare(
     thread = threading.Thread(target=function, args=args, kwargs=kwargs, daemon=True)
     thread.start()
     return thread.ident
-
-
-def _own_thread_pools(process: PythonProcess, threads: Threads) -> None:
-    """`concurrent.futures` lists its workers in globals, to stop them when the process ends."""
-    pools = sys.modules.get("concurrent.futures.thread")
-    if pools is not None and pools._python_exit not in threads.before_join:
-        process.claim(entry(vars(pools), "_threads_queues", lambda _: WeakKeyDictionary()))
-        process.claim(entry(vars(pools), "_shutdown"))
-        process.claim(entry(vars(pools), "_global_shutdown_lock", lambda _: Lock()))
-        threads.before_join.append(pools._python_exit)
 
 
 def _run(threads: Threads, thread: Any) -> None:
