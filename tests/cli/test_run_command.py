@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -31,8 +32,15 @@ def dryrank(script, capfd):
     return lambda line: (execute(shlex.split(line)), *capfd.readouterr())
 
 
+@contextmanager
 def start(line, **streams):
-    return subprocess.Popen([*DRYRANK, *line.split()], text=True, stderr=subprocess.PIPE, **streams)
+    command = [*DRYRANK, *line.split()]
+    with subprocess.Popen(command, text=True, stderr=subprocess.PIPE, **streams) as process:
+        try:
+            yield process
+            process.wait(60)
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize("program", ["a.py", "-m a"])
