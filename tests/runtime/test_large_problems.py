@@ -1,5 +1,6 @@
 """Folded arrays, sampled blocks, and runs that do not fit in memory."""
 
+import gc
 import json
 import mmap
 import os
@@ -197,6 +198,7 @@ def test_a_memory_error_of_the_programs_own_is_its_exception():
 @pytest.fixture
 def small_computer(monkeypatch):
     """This process may grow by 400 MiB."""
+    gc.collect()
     limit = gauges.usage().resident + 400 * MIB
     monkeypatch.setattr(gauges, "_available", lambda: limit - gauges.usage().resident)
 
@@ -211,7 +213,9 @@ def hold(make):
 
 
 def filled(mebibytes):
-    array = np.empty(mebibytes * MIB, np.uint8)
+    # Fresh pages, where NumPy might be given some that earlier tests left resident.
+    pages = mmap.mmap(-1, int(mebibytes * MIB), mmap.MAP_PRIVATE)
+    array = np.frombuffer(pages, np.uint8)
     for page in range(0, len(array), 256):  # slowly enough for the timer, on so small a computer
         array[page] = 1
     return array
@@ -229,6 +233,21 @@ def test_ranks_that_each_fill_memory_are_stopped_with_the_total_foreseen(small_c
 )
 def test_a_run_that_fits_is_left_alone(small_computer, make):
     run(hold, 48, args=[make])
+
+
+def test_ranks_that_switch_straight_to_each_other_are_still_measured_one_by_one(small_computer):
+    def program():
+        from mpi4py import MPI
+
+        comm, kept = MPI.COMM_WORLD, []
+        for _ in range(2):
+            comm.sendrecv(None, comm.rank ^ 1)
+            comm.Barrier()
+            kept.append(filled(0.25))
+        comm.Barrier()
+
+    with pytest.raises(dryrank.InputError, match=r" 2\d\d KiB a rank"):
+        dryrank.run(program, 4096, compute="off")
 
 
 def test_page_tables_and_shared_mappings_count_as_memory():

@@ -13,7 +13,8 @@ cdef class EventQueue:
     cdef public double now
     cdef public bint halted, wakes_at_once
     cdef readonly Py_ssize_t size
-    cdef Py_ssize_t allowance, chains, oldest_recent, free
+    cdef public Py_ssize_t allowance
+    cdef Py_ssize_t chains, oldest_recent, free
     cdef long long tickets_issued
     cdef list events, woken
     cdef double[::1] times

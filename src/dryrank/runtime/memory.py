@@ -145,6 +145,8 @@ class MemoryWatch:
         if self.outer_trace is not None:
             self.outer_trace(event, greenlets)
         if greenlets[1] is not self.hub:
+            # A rank that switched straight to the next would have both turns counted as one.
+            self.engine.queue.allowance = 0
             return
         field = self.gauge.field
         survey.note(usage()[field] - self.before[field])
