@@ -36,7 +36,9 @@ def test_outside_a_simulation_the_array_is_real_and_the_block_always_runs(tmp_pa
     assert under_mpich(1, program) == "60\n"
 
 
-def test_a_folded_array_repeats_one_block():
+def test_a_folded_array_repeats_one_block(monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)  # as in Conda's Python
+
     def program():
         array = dryrank.folded(100 * folding.BLOCK, np.uint8)
         array[5] = 42

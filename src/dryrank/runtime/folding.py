@@ -22,9 +22,11 @@ LARGEST = 4 << 40
 POPULATED = 4 << 30  # up to this size at once, or the first rank would pay the page faults of all
 
 _MAP_FIXED = 0x10
+_MFD_CLOEXEC = 1
+_libc = ctypes.CDLL(None, use_errno=True)
 _map = ctypes.CFUNCTYPE(
     ctypes.c_size_t, *[ctypes.c_size_t] * 2, *[ctypes.c_int] * 3, ctypes.c_long
-)(("mmap", ctypes.CDLL(None)))
+)(("mmap", _libc))
 
 Kind = tuple[str, int]  # of a region: the type of its elements, and its size
 
@@ -91,6 +93,8 @@ def _forget() -> None:
 
 def allocate(process: PythonProcess, nbytes: int, element: str) -> Any:
     """Folded memory, as an object with the buffer protocol."""
+    if not hasattr(_libc, "memfd_create"):
+        raise NotImplementedError("dryrank.folded needs Linux, for memfd_create")
     if nbytes > LARGEST:
         raise ValueError(f"a folded array holds at most {wording.size(LARGEST)}")
     kind = (element, max(1 << (nbytes - 1).bit_length(), mmap.PAGESIZE))
@@ -108,8 +112,12 @@ def allocate(process: PythonProcess, nbytes: int, element: str) -> Any:
 
 def _block(element: str) -> int:
     if element not in _blocks:
-        _blocks[element] = os.memfd_create("dryrank-folded")
-        os.ftruncate(_blocks[element], LARGEST // MOST_MAPPINGS)  # only pages in use take room
+        # Conda's builds of Python have no os.memfd_create.
+        file = _libc.memfd_create(b"dryrank-folded", _MFD_CLOEXEC)
+        if file < 0:
+            raise OSError(os.strerror(ctypes.get_errno()))
+        _blocks[element] = file
+        os.ftruncate(file, LARGEST // MOST_MAPPINGS)  # only pages in use take room
     return _blocks[element]
 
 
