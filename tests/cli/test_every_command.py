@@ -145,3 +145,9 @@ def test_a_call_past_a_limit_is_refused(call, line):
     assert status == 2 and any(word in said for word in ("limit", "most", "may have", "between")), (
         said
     )
+
+
+def test_replay_takes_the_options_of_run(call):
+    assert call("replay replay.goal --strict --compute 0.5")[0] == 0
+    status, complaint = call("replay replay.goal --compute of")
+    assert status == 2 and "did you mean 'off'" in complaint

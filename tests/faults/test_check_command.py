@@ -41,6 +41,12 @@ def test_the_output_is_that_of_one_execution(command):
     assert "4 executions, complete" in err
 
 
+def test_a_program_that_gives_up_gets_no_plain_all_clear(command):
+    status, _, err = command("check -n 2 a.py", "sys.exit(2)")
+    assert status == 2
+    assert err.startswith("the program exited with status 2; up to there, no faults found")
+
+
 def test_files_end_as_one_execution_leaves_them(command):
     for name in ("log", "input", "old/inner/file"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)

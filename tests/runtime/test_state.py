@@ -119,6 +119,20 @@ def test_ranks_take_turns_at_a_file_lock(tmp_path):
     assert passes(tmp_path, text).time == pytest.approx(0.2, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("call", "ranks", "kinds"),
+    [
+        ("lockf(file, fcntl.LOCK_SH)", 2, ["shared-state"]),
+        ("fcntl(file, fcntl.F_SETLKW, bytes(32))", 2, ["shared-state"]),
+        ("fcntl(file, fcntl.F_GETFL)", 2, []),
+        ("lockf(file, fcntl.LOCK_SH)", 1, []),
+    ],
+)
+def test_a_lock_that_cannot_keep_ranks_apart_is_reported(tmp_path, call, ranks, kinds):
+    result = passes(tmp_path, f"import fcntl\nwith open(__file__) as file: fcntl.{call}", ranks)
+    assert [finding.kind for finding in result.findings] == kinds
+
+
 def test_a_temporary_directory_lasts_as_long_as_its_own_rank(tmp_path, monkeypatch):
     monkeypatch.setattr(weakref.finalize, "_registered_with_atexit", False)
     text = """

@@ -16,7 +16,7 @@ def compute(seconds: float) -> None:
 
     Outside a simulation, such as under real MPI, it does nothing, so one program serves both.
     """
-    if not 0 <= seconds < math.inf:
+    if not (hasattr(seconds, "__float__") and 0 <= seconds < math.inf):
         raise ValueError(f"dryrank.compute takes zero or more seconds, not {seconds!r}")
     tasks = sys.modules.get("dryrank.engine.task")  # no engine is loaded under real MPI
     task = tasks.running.task if tasks else None

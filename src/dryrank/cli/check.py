@@ -26,7 +26,7 @@ from dryrank.cli import options, programs
     help="The time between MPI calls: off, measured, or a number that multiplies it.",
 )
 @options.seed_option
-@click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
+@options.strict_option
 @options.output_options
 @click.option(
     "--sarif",

@@ -93,6 +93,8 @@ seed_option = click.option(
     "--seed", metavar="S", type=int, default=0, show_default=True, help="Seed every random choice."
 )
 
+strict_option = click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
+
 
 def _trace_path(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
     if path is not None:

@@ -10,18 +10,21 @@ from dryrank.cli import options
 @options.machine_options
 @click.option(
     "--compute",
-    type=click.Choice(["measured", "off"]),
-    expose_value=False,
+    metavar="C",
+    default="off",
     help="As for run. A file declares its work, which counts either way.",
 )
 @options.seed_option
+@options.strict_option
 @options.profile_options
 @options.output_options
 def command(
     paths: tuple[str, ...],
     machine: str,
     settings: dict[str, str],
+    compute: str,
     seed: int,
+    strict: bool,
     profile: bool,
     trace_path: str | None,
     json_path: str | None,
@@ -37,9 +40,12 @@ def command(
     """
     from dryrank.api.machine import Machine
     from dryrank.api.replay import replay_files
+    from dryrank.api.run import compute_factor, exit_status
 
+    compute_factor(compute)
     profile = profile or report_path is not None
     run = replay_files(paths, Machine(machine, **settings), seed, profile, trace_path is not None)
+    run.exit_status = exit_status(run, strict)
     try:
         options.emit(run._document(), run._fields(), json_path, report_path)
     finally:

@@ -13,7 +13,7 @@ from dryrank.cli import options, programs
 @options.machine_options
 @options.compute_option
 @options.seed_option
-@click.option("--strict", is_flag=True, help="Exit with 1 for a warning too.")
+@options.strict_option
 @options.profile_options
 @options.output_options
 def command(

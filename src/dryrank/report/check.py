@@ -16,6 +16,8 @@ def check_document(result: Result, title: str, executions: int, complete: bool) 
     verdict = f"{found} on {wording.count(result.ranks, 'rank')}"
     if faults:
         verdict += f": {', '.join(faults)}"
+    elif result.exit_status:
+        verdict = f"the program exited with status {result.exit_status}; up to there, {verdict}"
     notices = [notice(finding, names_kind=True) for finding in result.findings]
     blocks = abridged(notices, MOST_FINDINGS)
     if complete:
@@ -25,6 +27,5 @@ def check_document(result: Result, title: str, executions: int, complete: bool) 
     else:
         extent = "not complete: more --executions, or fewer ranks, may find more"
     facts = [("search", f"{wording.count(executions, 'execution')}, {extent}")]
-    if result.exit_status and not faults:
-        facts.append(("exit status", str(result.exit_status)))
-    return doc.Document(title, verdict, [*blocks, doc.Facts(facts)], bool(faults))
+    failed = bool(faults or result.exit_status)
+    return doc.Document(title, verdict, [*blocks, doc.Facts(facts)], failed)

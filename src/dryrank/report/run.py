@@ -5,6 +5,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from dryrank import wording
+from dryrank.analysis import noise
 from dryrank.engine.result import Result
 from dryrank.formats.run_json import split
 from dryrank.report import document as doc
@@ -19,7 +20,7 @@ ROUNDING = 1e-12
 
 
 def run_document(
-    result: Result, title: str, machine: str, profile: "Profile | None" = None
+    result: Result, title: str, machine: str, profile: "Profile | None", noisy: bool
 ) -> doc.Document:
     """`machine` is the machine in a few words."""
     notices = [notice(finding) for finding in result.findings]
@@ -32,6 +33,8 @@ def run_document(
         ranks, time = wording.count(result.ranks, "rank"), wording.duration(result.time)
         verdict = f"{result.outcome} at {time}" if failed else f"predicted time {time} on {ranks}"
         blocks += _summary(result, machine)
+        if noisy:
+            blocks.append(doc.Text(noise.CAUTION))
     blocks += abridged([each for each in notices if each.severity != "advice"], MOST_FINDINGS)
     advice = abridged([each for each in notices if each.severity == "advice"], MOST_FINDINGS)
     by_rank = [] if failed or result.ranks == 1 or not result.time else [_by_rank(result)]

@@ -32,7 +32,7 @@ def install(patches: Patches) -> None:
     patches.when_imported("cProfile", _guard_profiler)
     patches.when_imported("tracemalloc", _warn_of_tracemalloc)
     patches.when_imported("tempfile", _guard_tempfile)
-    patches.when_imported("fcntl", lambda _, fcntl: patches.divert(fcntl, "flock", _lock_file))
+    patches.when_imported("fcntl", _guard_file_locks)
     patches.when_imported("matplotlib._pylab_helpers", _separate_figures)
     _guard_collector(patches)
 
@@ -67,6 +67,27 @@ def _guard_tempfile(patches: Patches, tempfile: Any) -> None:
         return real()
 
     patches.divert(tempfile, "_gettempdir", directory)
+
+
+def _guard_file_locks(patches: Patches, fcntl: Any) -> None:
+    def lockf(process: PythonProcess, real: Function, /, *args: Any) -> Any:
+        if len(process.interpreter.engine.processes) > 1:
+            process.interpreter.warn(
+                "shared-state",
+                "a POSIX record lock, such as fcntl.lockf takes, does not keep other ranks out",
+                why="It belongs to a process, and here all the ranks share one.",
+                cure="lock the file with fcntl.flock",
+            )
+        return real(*args)
+
+    def control(process: PythonProcess, real: Function, file: Any, command: int, *rest: Any) -> Any:
+        if command in (fcntl.F_SETLK, fcntl.F_SETLKW):
+            return lockf(process, real, file, command, *rest)
+        return real(file, command, *rest)
+
+    patches.divert(fcntl, "flock", _lock_file)
+    patches.divert(fcntl, "lockf", lockf)
+    patches.divert(fcntl, "fcntl", control)
 
 
 def _lock_file(process: PythonProcess, real: Function, file: Any, operation: int) -> None:

@@ -40,6 +40,7 @@ class Answer:
     host: str = ""
     memory: int = 0  # bytes
     inputs: list[tuple[bytes, str]] = field(default_factory=list)  # paths need not be UTF-8
+    noisy: bool = False
 
 
 # Told of each answer as soon as it is there.
@@ -62,12 +63,12 @@ def perform(job: Job, folder: Path) -> None:
     try:
         programs = [(job.ranks, job.program)]
         run = simulate(programs, job.machine, compute=job.compute, seed=job.seed, progress=watch)
-        point = _point(job, run, folder)
+        point, noisy = _point(job, run, folder), run._noisy
     except InputError as error:
-        point = _failure(job, "refused", str(error))
+        point, noisy = _failure(job, "refused", str(error)), False
     states = [(os.fsencode(path), state) for path, state in inputs.finish().items()]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * PEAK_UNIT
-    answer = Answer(point, socket.gethostname(), peak, states)
+    answer = Answer(point, socket.gethostname(), peak, states, noisy)
     (folder / "answer").write_bytes(msgspec.json.encode(answer))
 
 
