@@ -332,3 +332,19 @@ def test_the_time_zone_is_reported_only_if_a_rank_changes_it(tmp_path, change, k
     before = time.tzname
     result = passes(tmp_path, f"import os, time\n{change}\ntime.tzset()")
     assert ([finding.kind for finding in result.findings], time.tzname) == (kinds, before)
+
+
+def test_the_timer_leaves_a_programs_own_parse_alone(tmp_path):
+    text = """
+        import _thread, ast, gc, signal
+        def tick(phase, _):
+            _thread.interrupt_main(signal.SIGVTALRM)
+        gc.set_threshold(1000)
+        gc.collect(0)
+        gc.callbacks.append(tick)
+        try:
+            ast.parse("x = [1];" * 1000)
+        finally:
+            gc.callbacks.remove(tick)
+        """
+    passes(tmp_path, text, ranks=1)

@@ -1,5 +1,6 @@
 """Makes this interpreter look like many processes, for the length of a `with` block."""
 
+import ast
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ from _thread import get_ident
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
+from traceback import walk_stack
 from types import FrameType, ModuleType
 from typing import NoReturn, Self
 
@@ -212,6 +214,9 @@ class Interpreter:
             self.patches.callback(signal.setitimer, timer, 0)
 
     def _watch_loops(self, frame: FrameType | None) -> None:
+        # The look parses source, which in Python 3.11 breaks a parse that is under way.
+        if any(each.f_code is ast.parse.__code__ for each, _ in walk_stack(frame)):
+            return
         frame = user_frame(frame)
         if frame is not None and current() is not None:
             if self.progress is not None:
