@@ -135,7 +135,7 @@ def test_progress_is_reported_while_a_rank_only_computes(dryrank, script, monkey
         "import resource, sys\n"
         "used = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_utime\n"
         "began = used()\n"
-        "while used() < began + 0.3: sum(range(100_000))\n"
+        "while not os.fstat(2).st_size and used() < began + 20: sum(range(100_000))\n"
         "print('computed', file=sys.stderr)"
     )
     before, computed, _ = dryrank("run -n 1 a.py")[2].partition("computed")
