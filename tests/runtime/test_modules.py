@@ -93,6 +93,29 @@ def test_a_shared_library_that_takes_up_mpi_later_is_reported(tmp_path, site):
     assert [(f.kind, f.ranks) for f in result.findings] == [("shared-state", [0, 1])]
 
 
+def test_a_library_whose_module_has_a_class_of_its_own_is_watched_like_any(tmp_path, site):
+    library = """
+        import sys, types
+        class Context:
+            digits = property(fset=lambda self, value: None)
+        class Module(types.ModuleType):
+            mode = property(fset=lambda self, value: None)
+        context = Context()
+        sys.modules[__name__].__class__ = Module
+        """
+    write(site, {"classy.py": library})
+    text = """
+        import classy
+        classy.level = classy.context.base = rank
+        classy.mode = rank
+        classy.context.digits = rank
+        comm.Barrier()
+        assert classy.level == classy.context.base == rank
+        """
+    first, second = passes(tmp_path, text).findings
+    assert "classy.mode" in first.message and "classy.context.digits" in second.message
+
+
 def test_an_attribute_assigned_on_a_library_is_the_ranks_own(tmp_path):
     import json
     import tempfile

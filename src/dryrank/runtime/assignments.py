@@ -135,7 +135,8 @@ def _claim_attribute(owner: Any, name: str) -> Any:
 def _is_plain_attribute(owner: object, name: str) -> bool:
     kind = type(owner)
     runs_code = hasattr(getattr(kind, name, None), "__set__")
-    return hasattr(owner, "__dict__") and kind.__setattr__ is object.__setattr__ and not runs_code
+    stores = kind.__setattr__ in (object.__setattr__, ModuleType.__setattr__)
+    return hasattr(owner, "__dict__") and stores and not runs_code
 
 
 def _set_on_class(owner: type, name: str, value: object) -> None:
@@ -223,9 +224,11 @@ def _library_objects(modules: ModuleTable, how_many: int) -> dict[int, tuple[str
         found: dict[int, tuple[str, object]] = {}
         for name in sorted(modules.shared, key=len, reverse=True):  # the shortest name stays
             module = modules.table.get(name)
-            is_library = type(module) is ModuleType and not is_users(module)
+            is_library = issubclass(type(module), ModuleType) and not is_users(module)
             if is_library and package_of(name) not in _SEPARATED:
-                found.update((id(v), (f"{name}.{key}", v)) for key, v in vars(module).items())
+                names = object.__getattribute__(module, "__dict__")  # `vars` would load a lazy one
+                found.update((id(v), (f"{name}.{key}", v)) for key, v in names.items())
+                found[id(module)] = (name, module)
         for table in (modules.table, vars(builtins)):
             found.pop(id(table), None)
         return found
