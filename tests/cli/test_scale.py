@@ -171,6 +171,14 @@ def test_a_second_attempt_runs_what_failed_and_a_complete_sweep_is_forgotten():
     assert started() == [1, 2, 4]
 
 
+@pytest.mark.parametrize(("work", "doubted"), [("1", True), ("{n}", False)])
+def test_a_weak_sweep_whose_problem_does_not_grow_says_so(work, doubted, capfd):
+    _, sweep = scale(f"-n 1,2 app.py {work} out{{n}}.h5")
+
+    assert sweep["scaling"] == "weak"
+    assert ("--strong" in "".join(capfd.readouterr())) == doubted
+
+
 def edit(name, old, new):
     """Keeping the size and the time of modification."""
     before = os.stat(name)
@@ -188,6 +196,7 @@ CHANGES = {
     "argument": lambda _: "app.py 2",
     "setting": lambda _: "--set th=1us app.py",
     "seed": lambda _: "--seed 1 app.py",
+    "file tested for": lambda _: Path("trouble1").touch(),
     "fresh": lambda _: "--fresh app.py",
 }
 

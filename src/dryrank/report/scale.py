@@ -119,6 +119,9 @@ def _failures(runs: Sequence[Point], name_machines: bool) -> Iterator[doc.Notice
 def _baseline(curves: Sequence[Curve], weak: bool) -> Iterator[str]:
     if weak:
         yield "Weak scaling: the problem is taken to grow in proportion to the ranks."
+        runs = (run for curve in curves for run in curve.runs)
+        if any((run.efficiency or 0) > SUPERLINEAR + (run.spread or 0) for run in runs):
+            yield "Efficiency over 100% suggests that it does not. If it is fixed, pass --strong."
     firsts = [next((run for run in curve.runs if not run.error), None) for curve in curves]
     for ranks, took_time in dict.fromkeys((run.ranks, bool(run.time)) for run in firsts if run):
         if not took_time:

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from importlib.machinery import all_suffixes
 from os import getcwd, stat  # bound now, because a run replaces parts of the module
 from os.path import join, normpath
+from stat import S_ISDIR
 from typing import Any
 from zlib import crc32
 
+from dryrank.faults.python.existence import Function, tests_diverted
 from dryrank.sandbox.view import View
 from dryrank.source.places import OURS, author
 
@@ -20,7 +22,7 @@ _NOT_FILES = ("/dev/", "/proc/", "/sys/")
 
 
 class Inputs:
-    """Sees what Python opens or lists."""
+    """Sees what Python opens, lists or tests for."""
 
     def __init__(self, named: Iterable[str], view: View) -> None:
         """`named` may be paths: a C library opens its files unseen."""
@@ -36,7 +38,8 @@ class Inputs:
     def listening(self) -> Iterator[None]:
         self.is_listening = True
         try:
-            yield
+            with tests_diverted(self._test):
+                yield
         finally:
             self.is_listening = False
 
@@ -53,8 +56,7 @@ class Inputs:
             return
         if not self.is_listening:
             return
-        path = os.fsdecode(arguments[0] or ".")
-        path = self.view.real(normpath(path if path.startswith("/") else join(getcwd(), path)))
+        path = self._real(arguments[0])
         if event != "open":
             caller = sys._getframe(1).f_code.co_filename
             if caller != __file__:
@@ -66,6 +68,15 @@ class Inputs:
             folder, _, compiled = path.partition("/__pycache__/")
             self._note(f"{folder}/{compiled.partition('.')[0]}.py" if compiled else path)
 
+    def _test(self, real: Function, /, path: Any, *args: Any, **keywords: Any) -> Any:
+        if isinstance(path, str | bytes | os.PathLike) and keywords.get("dir_fd") is None:
+            self._note(self._real(path))
+        return real(path, *args, **keywords)
+
+    def _real(self, name: Any) -> str:
+        path = os.fsdecode(name or ".")
+        return self.view.real(normpath(path if path.startswith("/") else join(getcwd(), path)))
+
     def _note(self, path: str) -> None:
         path = self.view.real(path)
         if path not in self.states and path not in self.made and not path.startswith(_NOT_FILES):
@@ -76,6 +87,8 @@ def state_of(path: str) -> str:
     try:
         if not path.endswith((LISTED, SEARCHED)):
             status = stat(path)
+            if S_ISDIR(status.st_mode):  # its times move with every file that comes or goes
+                return "folder"
             return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         names = sorted(os.listdir(os.path.dirname(path)))
     except (OSError, ValueError):

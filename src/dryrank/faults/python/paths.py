@@ -4,22 +4,15 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache, partial, update_wrapper
 from types import FrameType
 from typing import Any
 
 from dryrank.engine.task import Running, Task, running
 from dryrank.faults.python import audit
+from dryrank.faults.python.existence import tests_diverted
 from dryrank.ranks.shared.process import current
 from dryrank.source.places import INSTALLED, OURS, USER, author
 
-_TESTS = ("stat", "lstat", "access")
-_CAPABILITIES = (
-    os.supports_fd,
-    os.supports_dir_fd,
-    os.supports_follow_symlinks,
-    os.supports_effective_ids,
-)
 _NO_FILES = ("/proc/", "/sys/", "/dev/fd/", "/dev/std")
 # For each event: the listener's method, how many paths come first, and where their dir_fds are.
 _EVENTS = {
@@ -78,24 +71,12 @@ def told_of_paths(listener: PathListener, running: Running = running) -> Iterato
     audit.listen()
     with ExitStack() as stack:
         if type(listener).testing is not PathListener.testing:
-            for name in _TESTS:
-                real = getattr(os, name)
-                setattr(os, name, _telling(real))
-                stack.callback(setattr, os, name, real)
+            stack.enter_context(tests_diverted(_test))
         _listeners.append((listener, running))
         stack.callback(_listeners.clear)
         audit.handlers.update(dict.fromkeys(_EVENTS, _hear))
         stack.callback(audit.handlers.clear)
         yield
-
-
-@cache
-def _telling(real: Callable[..., Any]) -> Callable[..., Any]:
-    test = update_wrapper(partial(_test, real), real)  # the judge of loops sees through a partial
-    for capable in _CAPABILITIES:
-        if real in capable:
-            capable.add(test)
-    return test
 
 
 def _test(real: Callable[..., Any], /, path: Any, *args: Any, **keywords: Any) -> Any:
