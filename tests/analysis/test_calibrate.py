@@ -219,3 +219,10 @@ def test_streams_best_triad_is_the_nodes_bandwidth(tmp_path):
     (tmp_path / "full.txt").write_text(stream(187_300))
     machine, _ = calibrate_files([tmp_path / "job.log", tmp_path / "full.txt"])
     assert machine.resolve(1).stream_bandwidth == pytest.approx(187.3e9)
+
+
+def test_without_stream_a_node_has_the_default_machines_memory_bandwidth(tmp_path):
+    (tmp_path / "job.log").write_text(osu(plain))
+    machine, fit = calibrate_files([tmp_path / "job.log"])
+    assert machine.resolve(1).stream_bandwidth == pytest.approx(144e9)
+    assert fit.notes["stream_bandwidth"].startswith("assumed")

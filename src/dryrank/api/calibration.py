@@ -27,7 +27,7 @@ _ASSUMED = {
 LIBRARIES = ("mpich", "cray-mpich")
 _FROM_CLUSTER = (
     *("eager_limit", "combine", "local_latency", "local_bandwidth"),
-    *("memory_bandwidth", "file_latency", "file_bandwidth"),
+    *("memory_bandwidth", "stream_bandwidth", "file_latency", "file_bandwidth"),
 )
 
 
