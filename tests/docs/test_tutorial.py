@@ -16,8 +16,8 @@ PROGRAMS = ROOT / "examples" / "tutorial"
 TEXT = TUTORIAL.read_text("utf-8")
 SESSION = re.compile(r"(?<=```console\n)\$ (.*)\n((?s:.*?))(?=```)")
 
-# The tutorial stops quoting a profile at its tables by line.
-LEFT_OUT = re.compile(r"^The mean rank's time\n(?s:.*)", re.MULTILINE)
+# Of a profile the tutorial leaves out what the plain run has shown, and the tables by line.
+LEFT_OUT = re.compile(r"(?m)^(warmest.*\n)+|^  messages(.+\n)+|^The mean rank's time\n(?s:.*)")
 DRAWN = re.compile(r"(?<=\n  seed {8})\d+")
 
 
@@ -32,7 +32,8 @@ def output(command):
         check=True,
     )
     without_progress = re.sub(r"(?m)^dryrank: .*\n", "", done.stdout + done.stderr)
-    return LEFT_OUT.sub("...\n", DRAWN.sub("605362899", without_progress))
+    text = DRAWN.sub("605362899", without_progress)
+    return LEFT_OUT.sub("...\n", text) if "--profile" in command else text
 
 
 def profile(program):

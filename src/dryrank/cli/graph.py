@@ -41,7 +41,9 @@ def command(
     json_path: str | None,
     report_path: str | None,
 ) -> None:
-    """Analyse a task graph in STG, WfFormat, DOT or GraphML; with -n, schedule and run it.
+    """Analyse a task graph; with -n, schedule and run it.
+
+    FILE is STG, WfFormat, DOT, GraphML or an edge list.
 
     \b
       dryrank graph tasks.dot
