@@ -7,7 +7,7 @@ from typing import cast
 from dryrank.engine.chooser import Chooser
 from dryrank.engine.engine import Engine
 from dryrank.engine.observer import Observer
-from dryrank.engine.result import Finding, Measurement, Result
+from dryrank.engine.result import MEANINGLESS, Finding, Measurement, Result
 from dryrank.machine.platform import Platform
 from dryrank.mpi.state import Command, Job, Universe
 from dryrank.ranks.failure import Ending
@@ -79,7 +79,9 @@ def launch(
             result.measurement = Measurement(ranks.pace.seconds(), engine.meter.steady.work)
             result.contention = ranks.node.contention()
         result.findings = examine(universe) if examine else []
-        target.account(engine, ranks.peaks(), result)
+        # The work that a run has left out may be what touches an array.
+        skips = any(each.kind == MEANINGLESS for each in ranks.remarks.findings)
+        target.account(engine, ranks.peaks(skips or result.outcome != "finished"), result)
     result.findings += ranks.remarks.all()
     if universe.interrupted and not isinstance(universe.interrupted, TimeUp):
         raise Interrupted(number_of(universe.interrupted), result)

@@ -68,8 +68,8 @@ class Ranks(ExitStack):
     def start(self, universe: Universe, applications: Sequence[Application], at: float) -> Job:
         raise NotImplementedError
 
-    def peaks(self) -> Peaks:
-        """The memory that the ranks have needed so far."""
+    def peaks(self, in_full: bool) -> Peaks:
+        """The memory that the ranks have touched so far, or in full all that they allocated."""
         raise NotImplementedError
 
     def unblock(self) -> bool:

@@ -40,6 +40,20 @@ def test_a_node_needs_the_sum_of_its_ranks_peaks(tmp_path, isolation):
 
 
 @in_both_isolations
+def test_pages_that_are_never_touched_take_no_memory(tmp_path, isolation):
+    body = """
+        first, second = np.empty(1 << 30, "B"), np.zeros(1 << 30, "B")
+        first[: 40 << 20] = second[: 20 << 20] = 1
+        third = np.empty(1 << 30, "B")
+        del first
+        np.empty(1 << 30, "B")
+        """
+    result = run(tmp_path, body, isolation, 1, memory="1GiB")
+    assert 60 + 14 <= result.peak_memory.rank / MIB <= 60 + 60
+    assert not result.findings
+
+
+@in_both_isolations
 def test_a_shared_window_counts_once(tmp_path, isolation):
     body = """
         window = MPI.Win.Allocate_shared((64 << 20) * (comm.rank == 0), 1, comm=comm)
@@ -67,6 +81,8 @@ def test_a_compiled_program_is_blamed_at_its_malloc(tmp_path):
         for (int at = 0; at < 9; at++) free(malloc(50 << 20));
         for (int at = 0; at < 90; at++) if (!calloc(3, 1 << 20)) return 1;
         if (!realloc(malloc(1 << 20), 80 << 20)) return 1;
+        MPI_Barrier(comm);
+        MPI_Abort(comm, 1); /* it might have gone on to touch them */
         """
     machine = dryrank.Machine("cluster", memory="700MiB")
     result = dryrank.run(build(tmp_path, body), 2, machine=machine, compute="off")

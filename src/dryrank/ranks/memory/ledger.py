@@ -53,8 +53,8 @@ def peak(rank: int) -> int:
     return _peaks.get(rank, 0)
 
 
-def peaks() -> dict[int, int]:
-    """In bytes, by rank, for those that have held anything."""
+def peaks(in_full: bool) -> dict[int, int]:
+    """In bytes, by rank, for those that have held anything. Untouched pages count only in full."""
     return dict(_peaks)
 
 

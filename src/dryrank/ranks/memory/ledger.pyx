@@ -3,11 +3,13 @@
 
 A table knows each large block's rank, since any rank or the engine may free it. Of the small
 blocks it has a sample, each of which stands for many. Python's objects count by their arenas.
+
+A huge block has fresh pages, which are resident only once touched. That is looked up when it is freed.
 """
 
 from cpython.pythread cimport PyThread_get_thread_ident
 from libc.stdint cimport int64_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
+from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memcmp, memset
 
 from dryrank.engine.task cimport Running
@@ -38,6 +40,14 @@ cdef extern from "Python.h":
     void PyObject_SetArenaAllocator(Arenas *)
 
 
+cdef extern from "<unistd.h>":
+    int getpagesize()
+
+
+cdef extern from "<sys/mman.h>":
+    int mincore(void *, size_t, void *)
+
+
 cdef extern from "../timing/sample.h":
     cdef struct sample:
         int64_t line, length
@@ -61,9 +71,17 @@ cdef struct Block:
     int rank
     bint is_rough
 
+cdef struct Huge:
+    size_t address
+    int64_t size
+    int64_t before  # the peak from when the older one was made until this one was
+    Huge *older
+
 cdef struct Account:
     heap exact
     int64_t rough
+    int64_t recent  # the peak since the newest was made, less what freed ones had left untouched
+    Huge *newest
 
 cdef struct Growth:
     int rank, line
@@ -71,6 +89,8 @@ cdef struct Growth:
 
 cdef enum:
     LARGE = 64 << 10
+    HUGE_BLOCK = 32 << 20  # malloc may take a smaller one from pages that others have touched
+    PAGES_AT_ONCE = 4096
     # Samples and arenas fall to ranks by chance. So little is left out, and small runs repeat exactly.
     SLACK = 4 << 20
     MOST_LINES = 256
@@ -129,6 +149,8 @@ def remove():
     global installed, thread, blocks, room, held, accounts, ranks, log, logged, log_room, lines_known
     global handler
     cdef Allocator present
+    cdef size_t rank
+    cdef Huge *huge
     thread = 0
     if handler is not NULL:
         handler[0] = numpy
@@ -138,6 +160,11 @@ def remove():
         installed = False
         PyMem_SetAllocator(PYMEM_DOMAIN_RAW, &python)
         PyObject_SetArenaAllocator(&arenas)
+    for rank in range(ranks):
+        while accounts[rank].newest is not NULL:
+            huge = accounts[rank].newest
+            accounts[rank].newest = huge.older
+            free(huge)
     free(blocks)
     free(accounts)
     free(log)
@@ -147,7 +174,7 @@ def remove():
 
 def add(size_t address, int64_t nbytes):
     if is_counting() and running.task is not None:
-        keep(address, nbytes, False)
+        keep(address, nbytes, False, False)
 
 
 def drop(size_t address):
@@ -158,8 +185,12 @@ def peak(size_t rank):
     return accounts[rank].exact.peak if rank < ranks else 0
 
 
-def peaks():
-    return {rank: accounts[rank].exact.peak for rank in range(ranks) if accounts[rank].exact.peak}
+def peaks(in_full):
+    return {
+        rank: accounts[rank].exact.peak if in_full else resident_peak(&accounts[rank])
+        for rank in range(ranks)
+        if accounts[rank].exact.peak
+    }
 
 
 def growth():
@@ -227,13 +258,13 @@ cdef inline void *note(void *start, size_t size, bint is_rough) noexcept:
     if start is NULL or not is_counting() or running.task is None or running.task.calls:
         return start
     if size >= LARGE:
-        keep(<size_t> start, size, is_rough)
+        keep(<size_t> start, size, is_rough, size >= HUGE_BLOCK)
         return start
     until_sample -= size
     while until_sample <= 0:  # at uneven steps, so as to fall in with no loop
         chance = chance * 6364136223846793005ULL + 1442695040888963407ULL
         until_sample += LARGE + (chance >> 33) % LARGE
-        keep(<size_t> start, LARGE * 3 // 2, True)
+        keep(<size_t> start, LARGE * 3 // 2, True, False)
     return start
 
 
@@ -248,7 +279,7 @@ cdef inline size_t find(size_t address) noexcept:
     return at
 
 
-cdef void keep(size_t address, int64_t size, bint is_rough) noexcept:
+cdef void keep(size_t address, int64_t size, bint is_rough, bint is_huge) noexcept:
     global held
     cdef int rank = running.task.owner.rank
     forget(<void *> address)  # another thread has freed it, or two hooks have seen it
@@ -259,6 +290,9 @@ cdef void keep(size_t address, int64_t size, bint is_rough) noexcept:
     cdef Account *account = book(rank, size, is_rough)
     cdef int64_t live = account.exact.live + account.rough * (account.rough > SLACK)
     cdef int64_t more = note_peak(&account.exact, live, least)
+    if is_huge:
+        add_huge(account, address, size)
+    account.recent = max(account.recent, live)
     if more:
         blame(rank, more)
 
@@ -279,6 +313,8 @@ cdef inline void forget(void *start) noexcept:
     if not blocks[gap].address:
         return
     book(blocks[gap].rank, -blocks[gap].size, blocks[gap].is_rough)
+    if blocks[gap].size >= HUGE_BLOCK:
+        drop_huge(&accounts[blocks[gap].rank], <size_t> start)
     held -= 1
     while True:  # move up each block that the gap would hide
         at = (at + 1) & (room - 1)
@@ -287,6 +323,56 @@ cdef inline void forget(void *start) noexcept:
         if (at - home(blocks[at].address)) & (room - 1) >= (at - gap) & (room - 1):
             blocks[gap], gap = blocks[at], at
     blocks[gap].address = 0
+
+
+cdef void add_huge(Account *account, size_t address, int64_t size) noexcept:
+    cdef Huge *huge = <Huge *> malloc(sizeof(Huge))
+    if huge is not NULL:
+        huge[0] = Huge(address, size, account.recent, account.newest)
+        account.newest, account.recent = huge, 0
+
+
+cdef void drop_huge(Account *account, size_t address) noexcept:
+    """Take what it has left untouched off each peak of its lifetime."""
+    cdef Huge *huge = account.newest
+    while huge is not NULL and huge.address != address:
+        huge = huge.older
+    if huge is NULL:
+        return
+    cdef int64_t unused = untouched(huge)
+    cdef int64_t *highest = &account.recent
+    cdef Huge **link = &account.newest
+    while link[0] is not huge:
+        highest[0] -= unused
+        highest = &link[0].before
+        link = &link[0].older
+    highest[0] = max(highest[0] - unused, huge.before)
+    link[0] = huge.older
+    free(huge)
+
+
+cdef int64_t resident_peak(Account *account) noexcept:
+    cdef int64_t highest = account.recent
+    cdef Huge *huge = account.newest
+    while huge is not NULL:
+        highest = max(highest - untouched(huge), huge.before)
+        huge = huge.older
+    return highest
+
+
+cdef int64_t untouched(Huge *huge) noexcept:
+    cdef unsigned char[PAGES_AT_ONCE] is_resident
+    cdef size_t page = getpagesize(), at, count, each, absent = 0
+    cdef size_t end = (huge.address + huge.size) // page
+    at = (huge.address + page - 1) // page
+    while at < end:
+        count = min(end - at, <size_t> PAGES_AT_ONCE)
+        if mincore(<void *> (at * page), count * page, is_resident):
+            return 0
+        for each in range(count):
+            absent += not is_resident[each] & 1
+        at += count
+    return absent * page
 
 
 cdef bint make_room(size_t rank) noexcept:

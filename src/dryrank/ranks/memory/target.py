@@ -66,7 +66,7 @@ def account(engine: Engine, peaks: Peaks, result: Result) -> None:
             ranks=[process.rank for process in processes if process.node in full],
             places=places,
             remarks=["allocates most"] * len(places),
-            why="The batch system would end the job. All that is allocated counts, used or not.",
+            why="The batch system would end the job.",
             cure=cure,
         )
     )

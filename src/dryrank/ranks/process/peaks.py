@@ -30,16 +30,15 @@ class ProcessPeaks:
                     self.code[rank] = places.Code(rank.space.pid)
                     self.code[rank].refresh()
 
-    def peaks(self, ranks: Iterable[ProcessRank]) -> Peaks:
-        return Peaks(
-            LIBRARY, {rank.rank: self._own(rank) for rank in ranks}, partial(self._growth, ranks)
-        )
+    def peaks(self, ranks: Iterable[ProcessRank], in_full: bool) -> Peaks:
+        own = {rank.rank: self._own(rank, in_full or rank not in self.resident) for rank in ranks}
+        return Peaks(LIBRARY, own, partial(self._growth, ranks))
 
-    def _own(self, rank: ProcessRank) -> int:
+    def _own(self, rank: ProcessRank, in_full: bool = True) -> int:
         """A block that ranks share counts once, for the rank that has made it."""
         guest = cast(ProcessGuest, rank.guest)
         mapped = guest.most_mapped + sum(map(len, rank.space.folded))
-        private = max(self.resident.get(rank, 0) - mapped, rank.header[layout.HEAP_PEAK])
+        private = max(self.resident.get(rank, 0) - mapped, in_full * rank.header[layout.HEAP_PEAK])
         return private + guest.most_made
 
     def _growth(self, ranks: Iterable[ProcessRank]) -> Growth:

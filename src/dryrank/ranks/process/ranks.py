@@ -128,10 +128,10 @@ class ProcessRanks(Ranks):
             cast(ProcessRank, self.early_exit.task.owner).universe.aborted = self.early_exit
         return False
 
-    def peaks(self) -> Peaks:
+    def peaks(self, in_full: bool) -> Peaks:
         for rank in self.attendant.living():
             self.needs.look(rank)
-        return self.needs.peaks(cast(list[ProcessRank], self.engine.processes))
+        return self.needs.peaks(cast(list[ProcessRank], self.engine.processes), in_full)
 
     def show_progress(self) -> None:
         if self.rings is not None and tasks.task is not None:

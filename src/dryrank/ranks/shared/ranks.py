@@ -76,6 +76,6 @@ class SharedRanks(Ranks):
                 process.main = self.engine.spawn(process, life, at)
         return job
 
-    def peaks(self) -> Peaks:
+    def peaks(self, in_full: bool) -> Peaks:
         packages = sum(PACKAGES.get(name, 0) for name in self.interpreter.importer.judged)
-        return Peaks(PYTHON + packages, ledger.peaks(), ledger.growth)
+        return Peaks(PYTHON + packages, ledger.peaks(in_full), ledger.growth)
