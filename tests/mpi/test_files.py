@@ -4,7 +4,9 @@ import random
 import numpy as np
 import pytest
 from one_rank import in_one_rank
-from ranks import run_ranks
+from ranks import launch_ranks, run_ranks
+
+from dryrank.mpi.io.storage import FileSystem
 
 
 def create(MPI, path, comm=None):
@@ -94,7 +96,9 @@ def test_ranks_share_the_file_systems_bandwidth_and_overlap_its_latency(tmp_path
     assert sorted(result.results) == pytest.approx([2, 3, 4, 5], abs=1e-4)
 
 
-def test_a_file_for_each_rank_does_not_take_a_descriptor_each(tmp_path):
+def test_more_files_may_be_open_than_there_are_descriptors(tmp_path, monkeypatch):
+    monkeypatch.setattr(FileSystem, "most_descriptors", 64)
+
     def program():
         from mpi4py import MPI
 
@@ -108,6 +112,36 @@ def test_a_file_for_each_rank_does_not_take_a_descriptor_each(tmp_path):
 
     assert max(run_ranks(program, 200).results) < before + 100
     assert all((tmp_path / str(rank)).read_text() == str(rank) for rank in range(200))
+
+
+def replace_while_open(directory):
+    from mpi4py import MPI
+
+    world = MPI.COMM_WORLD
+    path = directory / str(world.rank)
+    file = create(MPI, path, MPI.COMM_SELF)
+    world.Barrier()
+    path.rename(path.with_suffix(".old"))
+    path.write_text("new")
+    file.Write(b"old")
+
+
+def test_a_file_is_followed_when_it_is_renamed_and_closed_with_the_run(tmp_path):
+    before = len(os.listdir("/dev/fd"))
+
+    run_ranks(lambda: replace_while_open(tmp_path), 100)
+
+    assert [path.read_text() for path in tmp_path.glob("*.old")] == ["old"] * 100
+    assert len(os.listdir("/dev/fd")) <= before
+
+
+def test_a_file_that_cannot_be_followed_is_not_taken_for_its_successor(tmp_path, monkeypatch):
+    monkeypatch.setattr(FileSystem, "most_descriptors", 1)
+
+    result = launch_ranks(lambda: replace_while_open(tmp_path), 2)
+
+    assert result.outcome == "aborted"
+    assert (tmp_path / "0").read_text() == "new"
 
 
 @in_one_rank

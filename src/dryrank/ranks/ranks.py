@@ -58,6 +58,7 @@ class Ranks(ExitStack):
         self.interruption: KeyboardInterrupt | None = None
         self.pace = Pace()
         self.node = Node(engine, options.compute)
+        self.callback(self.node.files.close)
         self._deadline = monotonic() + options.stop_after
         self._hub = getcurrent()
 

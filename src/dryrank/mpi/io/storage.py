@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import errno
 import os
+import resource
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from dryrank.engine.actors import Operation
 from dryrank.mpi import constants as c
 from dryrank.mpi.errors import error
-from dryrank.mpi.state import running, universe
+from dryrank.mpi.state import abort, running, universe
 
-# A file for each of a million ranks must not take a million descriptors.
-_DESCRIPTORS_KEPT = 64
+_LEAST_DESCRIPTORS = 64
 
 _ERROR_CLASSES = {
     errno.ENOENT: c.ERR_NO_SUCH_FILE,
@@ -52,7 +53,15 @@ class FileSystem:
         self.free_at = max(start, self.free_at) + seconds
         return self.free_at
 
-    def __del__(self) -> None:
+    @cached_property
+    def most_descriptors(self) -> int:
+        """Half of those that are spare, once each rank has had one for a file of its own."""
+        limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        spare = limit - len(os.listdir("/dev/fd")) - len(universe().processes)
+        return max(_LEAST_DESCRIPTORS, spare // 2)
+
+    def close(self) -> None:
+        """Close the files that the ranks have left open."""
         while self.descriptors:
             os.close(self.descriptors.popitem()[1])
 
@@ -84,24 +93,36 @@ class SharedFile:
         self.amode = amode
         self.pointer = 0  # in bytes of the view's data
         self._key = object()
-        self._descriptors = universe().own(FileSystem).descriptors
+        self._system = universe().own(FileSystem)
         # Writing through a view with gaps reads the gaps.
         self._access = os.O_RDONLY if amode & c.MODE_RDONLY else os.O_RDWR
         with as_mpi_errors(path):
             creation = os.O_CREAT if amode & c.MODE_CREATE else 0
-            self._descriptor(creation | (os.O_EXCL if amode & c.MODE_EXCL else 0))
+            first = self._open(creation | (os.O_EXCL if amode & c.MODE_EXCL else 0))
+            self._identity = _identity(os.fstat(first))
         if amode & c.MODE_APPEND:
             self.pointer = self.size()
 
-    def _descriptor(self, flags: int = 0) -> int:
-        descriptors = self._descriptors
+    def _open(self, flags: int = 0) -> int:
+        descriptors = self._system.descriptors
+        if len(descriptors) >= self._system.most_descriptors:
+            os.close(descriptors.pop(next(iter(descriptors))))
+        descriptors[self._key] = os.open(self.path, self._access | flags, 0o666)
+        return descriptors[self._key]
+
+    def _descriptor(self) -> int:
+        """With more files than descriptors, as on a million ranks, it is found by name again."""
+        descriptors = self._system.descriptors
         if self._key in descriptors:
             descriptors[self._key] = descriptors.pop(self._key)
-        else:
-            if len(descriptors) == _DESCRIPTORS_KEPT:
-                os.close(descriptors.pop(next(iter(descriptors))))
-            descriptors[self._key] = os.open(self.path, self._access | flags, 0o666)
-        return descriptors[self._key]
+            return descriptors[self._key]
+        if not (os.path.exists(self.path) and _identity(os.stat(self.path)) == self._identity):
+            reason = (
+                f"{self.path} was renamed or deleted while open, which dryrank cannot follow "
+                f"among over {self._system.most_descriptors:,} open files; raise `ulimit -Hn`"
+            )
+            abort(c.ERR_UNSUPPORTED_OPERATION, reason, "unsupported")
+        return self._open()
 
     def size(self) -> int:
         with as_mpi_errors(self.path):
@@ -125,7 +146,11 @@ class SharedFile:
 
     def close(self) -> None:
         with as_mpi_errors(self.path):
-            if self._key in self._descriptors:
-                os.close(self._descriptors.pop(self._key))
+            if self._key in self._system.descriptors:
+                os.close(self._system.descriptors.pop(self._key))
             if self.amode & c.MODE_DELETE_ON_CLOSE:
                 os.unlink(self.path)
+
+
+def _identity(status: os.stat_result) -> tuple[int, int]:
+    return status.st_dev, status.st_ino
