@@ -115,6 +115,39 @@ def test_the_hosts_settings_are_carried_and_what_a_process_computes_is_not(
     assert run.results == [(64, {"a": 1, "b": 2}, 7, "fast", True, True)] * 2
 
 
+def test_what_a_module_computes_alike_everywhere_can_be_set(tmp_path, monkeypatch):
+    base = "from mpi4py import MPI; rank = MPI.COMM_WORLD.rank; cells = 4"
+    config = """
+        import os, numpy as np
+        from pathlib import Path
+        from base import *
+        def read(name): return np.float64(os.getenv("DT", 0.5))
+        steps, out, dt = int(os.environ.get("STEPS", 100)), Path("out") / "a", read("dt")
+        rows, weights, grid = 2 * cells, np.ones(2), np.full(cells, np.nan)
+        edge, stored = grid[:1], np.load(Path(__file__).with_name("a.npz"))
+        own = [int(os.environ.get("PMI_RANK", 0))]
+        filled, noise = np.full(1, rank), np.random.rand()
+        """
+    write(tmp_path, {"base.py": base, "config.py": config})
+    np.savez(tmp_path / "a.npz", a=1)
+    monkeypatch.syspath_prepend(tmp_path)
+    c = importlib.import_module("config")
+    c.steps, c.out, c.dt, c.rows, c.weights[0] = 10, "b", 0.25, 3, 9
+
+    def report():
+        c.stored.close()
+        changed = c.steps, c.out, c.dt, c.rows, c.weights.tolist(), c.edge.base is c.grid
+        return changed, [c.rank, *c.own, *c.filled], c.noise
+
+    try:
+        changed, ranks, noise = zip(*dryrank.run(report, 2).results, strict=True)
+    finally:
+        c.stored.close()
+        del sys.modules["config"], sys.modules["base"]
+    assert changed == ((10, "b", 0.25, 3, [9, 1], True),) * 2
+    assert ranks == ([0] * 3, [1] * 3) and noise[0] != noise[1]
+
+
 def uses_signals():
     return signal.getsignal(signal.SIGINT)
 

@@ -54,10 +54,20 @@ def leads_to_mpi(name: str, seen: set[str] | None = None) -> bool:
 class Derivation:
     """Finds the names whose values were computed from some modules', as in `rank = comm.rank`."""
 
-    def __init__(self, namespace: Namespace, is_source: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        namespace: Namespace,
+        is_source: Callable[[str], bool],
+        is_exempt: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        """`is_exempt` is asked of the dotted names in the sources, such as `numpy.zeros`."""
         body = statements(namespace) or []
         self.package, self.is_source = namespace.get("__package__") or "", is_source
         self.sources = self._imported(body)
+        self.is_exempt, self.origins = is_exempt, _origins(body, self.package)
+        self.sources |= {name for name, dotted in self.origins.items() if is_source(dotted)}
+        self.sources -= {name for name, dotted in self.origins.items() if is_exempt(dotted)}
+        self.exempt = {name for node in body for name in self._exempt_in(node)}
         self.derived: set[str] = set()
         self.definitions: dict[str, ast.AST] = {}
         self._follow(body)
@@ -68,6 +78,19 @@ class Derivation:
             for name, module, part in imports(nodes, self.package)
             if self.is_source(module) or self.is_source(f"{module}.{part}")
         }
+
+    def _exempt_in(self, node: ast.AST) -> Iterator[ast.Name]:
+        for each in ast.walk(node):
+            root, path = _dotted(each)
+            if root and root.id in self.origins and self.is_exempt(self.origins[root.id] + path):
+                yield root
+
+    def _is_derived(self, node: ast.AST) -> bool:
+        if not isinstance(node, ast.Name):
+            return False
+        if node in self.exempt:  # unless something has been stored there; `seed` stores nothing
+            return node.id in self.derived and self.origins[node.id] != "numpy"
+        return node.id in self.sources or node.id in self.derived
 
     def _follow(self, body: Iterable[ast.AST]) -> None:
         for node in body:
@@ -103,8 +126,8 @@ class Derivation:
         found = False
         for node in _executed(nodes):
             match node:
-                case ast.Name(name, ast.Load()):
-                    found |= name in self.sources or name in self.derived
+                case ast.Name(_, ast.Load()):
+                    found |= self._is_derived(node)
                 case ast.Call(ast.Name(name)) if name in self.definitions:
                     found |= self._call(name)
         return found
@@ -117,7 +140,9 @@ class Derivation:
             mentioned |= new
             called += [self.definitions[each] for each in new & self.definitions.keys()]
         nodes = [node for definition in called for node in ast.walk(definition)]
-        is_reached = mentioned & (self.sources | self.derived) or self._imported(nodes)
+        is_reached = (
+            any(map(self._is_derived, nodes)) or name in self.derived or self._imported(nodes)
+        )
         if not is_reached or "dryrank" in mentioned:  # which calls it in ranks
             return False
         variables = names(*called, context=ast.Store)
@@ -125,6 +150,31 @@ class Derivation:
         variables -= {each for node in nodes if isinstance(node, ast.Global) for each in node.names}
         self.derived |= set(_changed(nodes)) - variables - self.definitions.keys() - self.sources
         return True
+
+
+def _origins(body: Iterable[ast.AST], package: str) -> dict[str, str]:
+    """The dotted name of each import, unless two bind the same variable."""
+    found: dict[str, set[str]] = {}
+    for name, module, part in imports(body, package):
+        whole = name if name == package_of(module) else module
+        if name != "*":
+            found.setdefault(name, set()).add(f"{module}.{part}" if part else whole)
+        elif module in sys.modules:
+            for each in vars(sys.modules[module]):
+                found.setdefault(each, set()).add(f"{module}.{each}")
+    return {name: dotted.pop() for name, dotted in found.items() if len(dotted) == 1}
+
+
+def _dotted(node: ast.AST) -> tuple[ast.Name | None, str]:
+    """The variable that an expression starts from, and the way on, as `.environ.get['HOME']`."""
+    key = ""
+    match node:
+        case ast.Subscript(inner, ast.Constant(text)) | ast.Call(inner, [ast.Constant(text), *_]):
+            node, key = inner, f"[{text!r}]"
+    while isinstance(node, ast.Attribute):
+        key = f".{node.attr}{key}"
+        node = node.value
+    return node if isinstance(node, ast.Name) else None, key
 
 
 def _executed(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:

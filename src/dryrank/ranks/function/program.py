@@ -28,12 +28,13 @@ class Function(Program):
         self.args = args
         self.argv = sys.argv[:1]
         self.classes: Sequence[type] = ()  # that went by value
+        self.moved: Callable[[Any], Any] | None = None
 
     def arguments(self) -> Sequence[object]:
         return self.args
 
     def move(self, moved: Callable[[Any], Any]) -> None:
-        self.args = list(map(moved, self.args))
+        self.args, self.moved = list(map(moved, self.args)), moved
 
     def show_to(self, scan: Scan) -> None:
         packer = self._pack(is_for_processes=False)[0]
@@ -43,6 +44,8 @@ class Function(Program):
         is_for_processes = isolation == "process"
         packer, packed, scan = self._pack(is_for_processes)
         if changes := list(settings.settings_of(scan.modules)):
+            if self.moved is not None:
+                changes = [(home, path, self.moved(value)) for home, path, value in changes]
             packer = type(packer)(packer.main, is_for_processes)
             packed = packer.pack((changes, self.function, list(self.args)))
         self.classes = packer.classes
@@ -91,7 +94,8 @@ class Call(Program):
 
     def run(self, runner: Runner) -> None:
         (changes, function, args), classes = self.call.unpack(runner)
-        settings.apply(changes)
+        with runner.unmeasured():
+            settings.apply(changes)
         result = function(*args)
         if result is not None:
             with runner.unmeasured():
