@@ -68,6 +68,31 @@ def test_processes_that_will_not_fit_are_refused_with_the_reason(call):
     assert status == 2 and "a.py:2 imports signal" in said and "--isolation shared" in said
 
 
+@needs_processes
+def test_a_collection_is_a_full_one_of_the_ranks_own_objects(call):
+    text = """if True:
+        import gc
+        class Cycle:
+            def __del__(self): finalized.append(comm.rank)
+        finalized, cycle = [], Cycle()
+        cycle.itself = cycle
+        gc.collect()
+        del cycle
+        comm.Barrier()
+        gc.collect()
+        assert finalized == [rank]
+        """
+    assert call("run -n 2", text)[0] == 0
+
+
+@needs_processes
+def test_ranks_can_meet_at_a_named_pipe(call):
+    os.mkfifo("pipe7")
+    text = "f = open(f'pipe{5 + comm.size}', 'rw'[rank]); (f.close if rank else f.read)()"
+    status, fields, _ = call("run -n 2", text)
+    assert (status, fields["isolation_reason"]) == (0, "since a.py:2 may use the named pipe pipe7")
+
+
 LOADS = "import pickle; pickle.loads({!r})".format
 BREACHES = {
     "the program imports click": LOADS(b"cclick\nContext\n."),

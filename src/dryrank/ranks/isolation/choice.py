@@ -1,5 +1,6 @@
 """A program shares the interpreter only if that is known to be safe."""
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,6 +28,9 @@ def choose(programs: Sequence[tuple[int, Program]], wanted: str | Choice) -> Cho
     for _, program in programs:
         scans.append(Scan(search_path(program)))
         program.show_to(scans[-1])
+        for each in program.arguments():
+            if isinstance(each, str | os.PathLike):
+                scans[-1].read_text(os.fsdecode(each).rpartition("=")[2], "the program")
     doubt = next(filter(None, (scan.doubt for scan in scans)), "")
     if wanted == "shared":
         return Choice(wanted, f"as asked, although {doubt}" if doubt else "as asked")

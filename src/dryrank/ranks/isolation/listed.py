@@ -28,7 +28,8 @@ IN_PART = {
         TimeoutError as_completed create_task current_task ensure_future gather run shield sleep
         timeout to_thread wait wait_for"""
     ),
-    "gc": _words("collect disable enable get_threshold isenabled set_threshold"),
+    # `collect` would run one rank's finalizers in another's turn, or take quadratic time.
+    "gc": _words("disable enable get_threshold isenabled set_threshold"),
     "os": _words(
         """DirEntry PathLike access chdir chmod close cpu_count curdir devnull dup dup2 environ
         environb error fdatasync fdopen fsdecode fsencode fspath fstat fsync ftruncate getcwd getenv

@@ -15,6 +15,7 @@ from types import CodeType
 from typing import Any
 
 from dryrank.ranks.isolation.listed import ASSIGNABLE, EXCEPTIONS, IN_PART, MODULES, is_listed
+from dryrank.ranks.isolation.pipes import Pipes
 from dryrank.source.places import USER, author
 
 Bindings = dict[str, str]  # for each variable, the dotted name of what it holds
@@ -33,6 +34,7 @@ class Scan:
         self.files: set[str] = set()
         self.modules: dict[str, Bindings] = {}  # the user's own
         self._specs: dict[str, ModuleSpec | None] = {}
+        self._pipes = Pipes()
         self._missing = ""
         self._moves_search = False
 
@@ -68,6 +70,11 @@ class Scan:
         elif not is_listed(name):
             self.object_to(f"{where} imports {name if is_listed(top) else top}")
         return spec is not None
+
+    def read_text(self, text: str, where: str) -> None:
+        """A constant or an argument, which may name a file."""
+        if pipe := self._pipes.named_by(text):
+            self.object_to(f"{where} may use the named pipe {pipe}")
 
     def note_missing(self, missing: str = "", moves_search: bool = False) -> None:
         """A module that cannot be found is harmless, unless the program looks elsewhere."""
@@ -184,12 +191,10 @@ class _Reader:
             self._import(argument, *self.recent)
         elif action == "IMPORT_FROM" and self.module:
             self._import_from(argument)
-        elif (
-            action == "LOAD_CONST"
-            and type(argument) is str
-            and (found := _UNLISTED_TEXT.match(argument))
-        ):
-            self.scan.object_to(f"{self.where} uses {found[0]}")
+        elif action == "LOAD_CONST" and type(argument) is str:
+            if found := _UNLISTED_TEXT.match(argument):
+                self.scan.object_to(f"{self.where} uses {found[0]}")
+            self.scan.read_text(argument, self.where)
 
     def _consume(self, action: str, argument: Any) -> None:
         value, is_module = self.value, self.value in MODULES
