@@ -18,6 +18,7 @@ from dryrank.analysis.scaling import Point, curve
 from dryrank.api.scale import rank_counts
 from dryrank.cli.main import execute
 from dryrank.sweep import local
+from dryrank.sweep.arguments import sets_size
 
 # A tenth of the work is serial. Each run that starts adds its rank count to the file `started`.
 PROGRAM = """\
@@ -114,6 +115,14 @@ def test_the_rank_count_in_an_argument_makes_scaling_weak():
     assert strong["runs"][1]["speedup"] == pytest.approx(10 / 12)
 
 
+def test_the_rank_count_in_a_name_makes_scaling_weak_only_for_an_input():
+    Path("mesh1.h5").touch(), Path("mesh2.h5").touch()
+
+    assert scale("-n 1 app.py 1 --out results/{n}.h5")[1]["scaling"] == "strong"
+    assert sets_size(["--mesh=mesh{n}.h5"], [1, 2]) and sets_size(["mesh{n}"], [1, 2])
+    assert not sets_size(["mesh{n}.h5"], [1, 2, 4])
+
+
 def test_a_closure_runs_on_machines_side_by_side():
     size = 1000
 
@@ -173,7 +182,7 @@ def test_a_second_attempt_runs_what_failed_and_a_complete_sweep_is_forgotten():
 
 @pytest.mark.parametrize(("work", "doubted"), [("1", True), ("{n}", False)])
 def test_a_weak_sweep_whose_problem_does_not_grow_says_so(work, doubted, capfd):
-    _, sweep = scale(f"-n 1,2 app.py {work} out{{n}}.h5")
+    _, sweep = scale(f"-n 1,2 --weak app.py {work}")
 
     assert sweep["scaling"] == "weak"
     assert ("--strong" in "".join(capfd.readouterr())) == doubted

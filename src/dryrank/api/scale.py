@@ -136,7 +136,7 @@ def sweep(
     factor = compute_factor(compute)
     _check(machines, counts, seed, efficiency, jobs, scheduler)
     if weak is None:
-        weak = arguments.names(args, arguments.RANK_COUNT)
+        weak = arguments.sets_size(args, counts)
     labels = _labels(machines)
     programs = {n: program_with(arguments.filled(args, n)) for n in counts}
     choice = choose([(counts[0], programs[counts[0]])], isolation)

@@ -41,7 +41,7 @@ QUIET_SECONDS = 3.0
 @click.option(
     "--weak/--strong",
     default=None,
-    help="Whether the problem grows with the ranks.  [default: weak if an argument has {n}]",
+    help="Whether the problem grows with the ranks.  [default: weak if {n} sets a size]",
 )
 @click.option(
     "--efficiency",
