@@ -89,3 +89,33 @@ def test_the_page_draws_every_beat_and_keeps_names_as_text():
 def test_a_malformed_array_is_refused(grid, options, cause):
     with pytest.raises(dryrank.InputError, match=cause):
         dryrank.systolic(lambda x: {"z": x}, grid, **options)
+
+
+def horner(x, step=lambda x, y, c: y * x + c):
+    return dryrank.systolic(
+        lambda x, y, c: {"y": step(x, y, c)},
+        "line:3",
+        flows={"x": "east", "y": "east"},
+        inputs={"x": [[x]], "y": [[0 * x]]},
+        memory={"c": np.array([2, 3, 5], np.asarray(x).dtype)},
+    ).outputs["y"][0][0]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda x, y, c: y * x + c,
+        lambda x, y, c: np.where(c > 0, y, 0) * np.where(c > 0, x, 0) + c,
+        lambda x, y, c: y.__imul__(x) + c,
+    ],
+)
+def test_a_cells_integers_are_exact_or_refused(step):
+    x = 2**31 - 1  # the largest whose value fits
+
+    assert horner(x, step) == 2 * x**2 + 3 * x + 5
+    with pytest.raises(dryrank.InputError, match="passes 64 bits"):
+        horner(x + 1, step)
+
+
+def test_a_cells_unsigned_integers_wrap():
+    assert horner(np.uint64(10**10)) == (2 * 10**20 + 3 * 10**10 + 5) % 2**64

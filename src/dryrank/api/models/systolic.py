@@ -90,7 +90,9 @@ def systolic(
         if given is not None and not isinstance(given, Mapping):
             raise InputError(f"{name} is a dict by the names of registers, not {given!r:.40}")
     count = None if beats is None else whole("beats", beats, MOST_BEATS, zero=True)
-    design = Design(cell, grid_named(grid), flows or {}, inputs or {}, memory or {}, count)
+    design = Design(
+        cell, grid_named(grid), flows or {}, inputs or {}, memory or {}, count, may_overflow=True
+    )
     return _run(design, ranks, machine, beat_time, seed, Watch(profile, trace))[0]
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from dryrank import wording
 from dryrank.errors import InputError, unknown
+from dryrank.models.arrays.overflow import checked
 from dryrank.models.arrays.wiring import OUTSIDE, Grid
 
 Cell = Callable[..., Mapping[str, Any]]
@@ -22,6 +23,7 @@ class Design(NamedTuple):
     inputs: Mapping[str, Any]
     memory: Mapping[str, Any]
     beats: int | None = None
+    may_overflow: bool = False  # nobody has bounded its numbers beforehand
 
 
 class Flow:
@@ -84,6 +86,7 @@ class Frame(NamedTuple):
 class Cells:
     def __init__(self, design: Design) -> None:
         grid = self.grid = design.grid
+        self.shown = checked if design.may_overflow else np.asarray
         for name in design.inputs.keys() - design.flows.keys():
             raise unknown("flow", name, design.flows)
         self.flows = {
@@ -129,7 +132,7 @@ class Cells:
             flow.drain(self.registers[name])
 
     def _apply(self, cell: Cell, working: NDArray[np.intp]) -> None:
-        changes = cell(**{name: values[working] for name, values in self.registers.items()})
+        changes = cell(**{name: self.shown(each[working]) for name, each in self.registers.items()})
         if not isinstance(changes, Mapping):
             raise InputError("a cell returns a dict of the registers that it changes")
         for name, changed in changes.items():
