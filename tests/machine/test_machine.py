@@ -78,7 +78,7 @@ def test_tw_and_bandwidth_replace_each_other():
         ("ring", {"collectives": {"bcast": "binomal"}}, "did you mean 'binomial'"),
         ("ring", {"L": "1us"}, "L does not apply"),
         ("ring", {"oversubscription": 2}, "applies to a fat-tree"),
-        ("ring", {"node_speeds": {8: 2}}, "names node 8"),
+        ("ring:8", {"node_speeds": {8: 2}}, "names node 8"),
         ("ring", {"model": "loggp"}, "needs L"),
         ("loggp", {"ts": "1us"}, "ts does not apply to a loggp machine"),
         ("logp", {"G": "1ns"}, "G does not apply to a logp machine"),
@@ -208,6 +208,13 @@ def test_a_placement_file_lists_nodes_or_pairs(text, write):
 def test_a_wrong_placement_file_is_refused(text, cause, write):
     with pytest.raises(InputError, match=cause):
         Machine("ring:4", placement=write("p.txt", text)).resolve(3)
+
+
+def test_a_machine_that_is_sized_to_fit_may_name_nodes_of_larger_runs():
+    machine = Machine("ring", node_speeds={"1-15": 0.5}, link_speeds={"1": 2, "0-9": 3})
+
+    assert list(machine.resolve(3).speed_of) == [1, 0.5, 0.5]
+    assert machine.resolve(3).link_speeds == {(1, 1): 2}
 
 
 def test_ranks_take_their_nodes_speed_and_the_last_entry_wins():

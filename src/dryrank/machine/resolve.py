@@ -8,6 +8,7 @@ from math import inf
 from dryrank.errors import InputError
 from dryrank.machine.platform import Factors, LogGP, Platform, Regime
 from dryrank.machine.settings import Settings
+from dryrank.machine.topologies import catalogue
 from dryrank.machine.topologies.base import Topology
 
 MAX_RANKS = 1 << 20
@@ -72,7 +73,11 @@ def build_platform(
         half_duplex=get("duplex") == "half",
         fetch_limit=_fetch_limit(settings, eager_limit),
         regimes=_regimes(settings),
-        link_speeds=_by_nodes(settings, "link_speeds", topology),
+        link_speeds={
+            ends: speed
+            for ends, speed in _by_nodes(settings, "link_speeds", topology).items()
+            if max(ends) < topology.nodes
+        },
         speed_of=_rank_speeds(_by_nodes(settings, "node_speeds", topology), node_of),
         collectives=settings.table("collectives"),
         cost_factors=_cost_factors(settings),
@@ -112,9 +117,11 @@ def _regimes(settings: Settings) -> tuple[Regime, ...]:
 
 
 def _by_nodes(settings: Settings, table: str, topology: Topology) -> dict[tuple[int, int], float]:
+    """A machine that is sized to fit has the other nodes in larger runs."""
     entries = settings.table(table)
+    may_grow = settings.model != "links" or catalogue.is_sized_to_fit(settings.get("topology"))
     for first, last in entries:
-        if max(first, last) >= topology.nodes:
+        if max(first, last) >= topology.nodes and not may_grow:
             raise InputError(
                 f"{table} names node {max(first, last)}, "
                 f"but the nodes of {topology.name} are 0 to {topology.nodes - 1}"

@@ -266,6 +266,10 @@ def is_topology(spec: str) -> bool:
     return _split(spec)[0] in KINDS
 
 
+def is_sized_to_fit(spec: str) -> bool:
+    return is_topology(spec) and not _parse(*_split(spec), None).size
+
+
 def build(spec: str, needed: int | None = None) -> Topology:
     """The network that `spec` names. Without a size, it is made to fit the nodes `needed`.
 
