@@ -62,7 +62,7 @@ class Instruction(NamedTuple):
 class Guarded:
     """One rank."""
 
-    mappings: list[tuple[int, int, str, int, str]] = field(default_factory=list)
+    code: places.Code
     instructions: dict[tuple[int, ...], Instruction] = field(default_factory=dict)
     ranges: list[Range] = field(default_factory=list)
     is_calm: dict[int, bool] = field(default_factory=dict)  # it has no untimely handler, by site
@@ -88,7 +88,12 @@ class Pages:
         rank.header[layout.TRAPS] = 0
         if not (rank.active and self.races.is_watching(rank)):
             return
-        own, lane = self.ranks.setdefault(rank, Guarded()), cast(Lane, task.body)
+        if rank not in self.ranks:
+            try:
+                self.ranks[rank] = Guarded(places.Code(rank.space.pid))
+            except OSError:  # it has died
+                return
+        own, lane = self.ranks[rank], cast(Lane, task.body)
         self.credit += TRAPS_A_CALL
         self.spent[lane.site] -= TRAPS_A_CALL
         if lane.function.is_placed:
@@ -163,17 +168,17 @@ class Pages:
         """The guard makes a page readable and writable again, so it must have been just that."""
         if span.start < span.stop:
             self._find(rank, own, span.start, span.stop - 1)
-            for start, stop, permissions, _, _ in own.mappings:
+            for start, stop, permissions, _, _ in own.code.mappings:
                 if start < span.stop and span.start < stop and permissions.startswith("rw-"):
                     yield Range(max(start, span.start), min(stop, span.stop), span.is_readable)
 
     def _find(self, rank: ProcessRank, own: Guarded, *addresses: int) -> None:
         """See that the list of the rank's mappings has these."""
-        if not all(any(each[0] <= at < each[1] for each in own.mappings) for at in addresses):
-            own.mappings = list(activity.mappings(rank.space.pid)) or own.mappings
-            program = _program(rank)
-            for start, stop, permissions, _, file in own.mappings:
-                if "x" in permissions and file == program:
+        code = own.code
+        if not all(any(each[0] <= at < each[1] for each in code.mappings) for at in addresses):
+            code.refresh()
+            for start, stop, _, _, file in code.parts:
+                if file == code.program:
                     rank.watch[layout.PROGRAM_START], rank.watch[layout.PROGRAM_STOP] = start, stop
 
     def _hit(self, task: Task, rank: ProcessRank, own: Guarded, hit: list[int]) -> None:
@@ -181,7 +186,7 @@ class Pages:
         if frames not in own.instructions:
             if rank.status is not None:
                 return
-            own.instructions[frames] = _instruction(rank, frames)
+            own.instructions[frames] = _instruction(rank, own.code, frames)
         place, operand, is_users, polls = own.instructions[frames]
         writes = bool(hit[layout.FLAGS] & layout.WRITES)
         footprint = _footprint(rank, hit, operand)
@@ -200,12 +205,7 @@ class Pages:
             self.races.touch(task, footprint, writes, polls and not writes)
 
 
-def _program(rank: ProcessRank) -> str:
-    return os.path.realpath(f"/proc/{rank.space.pid}/exe")
-
-
-def _instruction(rank: ProcessRank, addresses: tuple[int, ...]) -> Instruction:
-    code = places.Code(rank.space.pid)
+def _instruction(rank: ProcessRank, code: places.Code, addresses: tuple[int, ...]) -> Instruction:
     frames = code.frames((addresses[0] + 1, *addresses[1:]))
     place = places.Site(frames, code.program).place()
     operand = operand_of(rank.space.read(addresses[0], LONGEST))

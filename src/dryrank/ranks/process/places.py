@@ -79,15 +79,17 @@ def _is_installed(file: str) -> bool:
 
 
 class Code:
-    """Where a process has its code."""
+    """Where a process has its code, among all that it has mapped."""
 
     def __init__(self, pid: int) -> None:
         self.pid = pid
         self.program = os.readlink(f"/proc/{pid}/exe")
-        self.parts: list[tuple[int, int, str, int, str]] = []
+        self.mappings: list[tuple[int, int, str, int, str]] = []
+        self.parts = self.mappings  # those that can be executed
 
     def refresh(self) -> None:
-        self.parts = [part for part in mappings(self.pid) if "x" in part[2]] or self.parts
+        self.mappings = list(mappings(self.pid)) or self.mappings
+        self.parts = [part for part in self.mappings if "x" in part[2]]
 
     def frames(self, addresses: Sequence[int]) -> list[Frame]:
         """`addresses` are those that calls return to."""
