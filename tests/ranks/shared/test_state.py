@@ -129,6 +129,7 @@ def test_a_ranks_excepthook_may_abort(tmp_path):
     assert "ZeroDivisionError" in result.errors[0] and result.outcome != "deadlock"
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("call", ["os.fork()", "multiprocessing.Pool(1)", "signal.alarm(1)"])
 def test_what_needs_a_real_process_is_refused_with_the_cure(tmp_path, call):
     result = run_text(tmp_path, f"import os, multiprocessing, signal; {call}", ranks=1)

@@ -26,7 +26,12 @@ def install(patches: Patches) -> None:
 
 def _refuse_pools(patches: Patches, pool: Any) -> None:
     """Even a pool of threads waits on a real pipe, which would stop every rank."""
-    patches.divert(pool.Pool, "__init__", partial(_refuse_call, "a pool of multiprocessing"))
+
+    def refuse(process: PythonProcess, _: Function, made: Any, /, *__: Any, **___: Any) -> None:
+        made._state = pool.INIT  # its finalizer reads that
+        _refuse_call("a pool of multiprocessing", process)
+
+    patches.divert(pool.Pool, "__init__", refuse)
 
 
 def _refuse_call(what: str, process: PythonProcess, /, *_: Any, **__: Any) -> NoReturn:
