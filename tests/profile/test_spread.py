@@ -22,7 +22,7 @@ class Scripted(Steady):
         self.measure, self.real_chills = measure, 0
 
     def charge(self, rank, where, seconds, objects, elements, alone):
-        self.chills = self.real_chills  # this computer's own are left out
+        self.chills, self.pace = self.real_chills, 1.0  # this computer's own are left out
         seconds, elements = self.measure(self, rank)
         return super().charge(rank, where, seconds, OBJECTS, elements, alone)
 

@@ -54,7 +54,6 @@ def launch(
         def beat() -> None:
             if heartbeat is not None:
                 heartbeat(engine)
-            ranks.pace.look()
             ranks.stop_if_due()
 
         engine.heartbeat = beat
@@ -76,7 +75,7 @@ def launch(
         result = _result(universe)
         result.isolation = options.isolation
         if isinstance(engine.meter, SteadyMeter):
-            result.measurement = Measurement(ranks.pace.seconds(), engine.meter.steady.work)
+            result.measurement = Measurement(engine.meter.pace.seconds(), engine.meter.steady.work)
             result.contention = ranks.node.contention()
         result.findings = examine(universe) if examine else []
         # The work that a run has left out may be what touches an array.

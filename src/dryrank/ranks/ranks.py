@@ -19,7 +19,6 @@ from dryrank.ranks.program import Application
 from dryrank.ranks.remarks import Remarks
 from dryrank.ranks.signals import TimeUp
 from dryrank.ranks.timing.node import Node
-from dryrank.ranks.timing.pace import Pace
 from dryrank.ranks.timing.samples import Samples
 from dryrank.ranks.timing.steady import Steady
 from dryrank.ranks.waiting.judge import Judge, Patience
@@ -56,7 +55,6 @@ class Ranks(ExitStack):
         self.blocks: dict[Hashable, Any] = {}  # that are sampled
         self.is_closing = False
         self.interruption: KeyboardInterrupt | None = None
-        self.pace = Pace()
         self.node = Node(engine, options.compute)
         self.callback(self.node.files.close)
         self._deadline = monotonic() + options.stop_after
@@ -105,6 +103,5 @@ class Ranks(ExitStack):
             self.options.on_failure(rank, failure)
 
     def show_progress(self) -> None:
-        self.pace.look()
         if self.options.progress is not None:
             self.options.progress(self.engine)

@@ -1,31 +1,39 @@
-"""How fast this computer ran during a run. A shared one has spells at half its speed."""
+"""How fast this computer runs. It has slow spells, as when the core's other thread is at work.
 
-from bisect import insort
+This module is not compiled, since the interpreter is what a spell slows most.
+"""
+
+from math import inf
 from time import perf_counter  # bound now, because during a run the module's clocks are virtual
 
-STEPS = bytes(range(256)) * 2  # small numbers, so that nothing is allocated
+STEPS = bytes(range(48))  # small numbers, so that nothing is allocated
 TRIALS = 3
-PAUSE = 0.02  # seconds between looks, at first
+WARM_UP = 16  # trials, after which the interpreter has specialized the code
+SPELL = 1.3  # times the fastest pace
 
 
 class Pace:
-    """Like steady compute it goes by the lower quartile so far, and so passes over short spells."""
-
     def __init__(self) -> None:
-        self.seen: list[float] = []
+        self.fastest = self.before_spell = inf
         self.total = self.weight = 0.0
-        self.due = 0.0
+        for _ in range(WARM_UP):
+            _fixed_work()
 
-    def look(self) -> None:
-        if (now := perf_counter()) >= self.due:
-            pause = PAUSE * (1 + len(self.seen) // 100)
-            self.due = now + pause
-            insort(self.seen, min(_fixed_work() for _ in range(TRIALS)))
-            self.total += pause * self.seen[(len(self.seen) - 1) // 4]
-            self.weight += pause
+    def look(self, computed: float) -> float:
+        """The seconds that a fixed piece of work takes now, after so many seconds of bursts."""
+        seconds = _fixed_work()
+        if not self.fastest <= seconds <= 1.1 * self.fastest:
+            for _ in range(TRIALS - 1):
+                seconds = min(seconds, _fixed_work())
+            self.fastest = min(self.fastest, seconds)
+        if seconds <= SPELL * self.fastest:
+            self.before_spell = seconds
+        self.total += computed * self.before_spell
+        self.weight += computed
+        return seconds
 
     def seconds(self) -> float:
-        """What a fixed piece of work has taken."""
+        """The pace at which the run was charged, which leaves out the spells that it could tell."""
         return self.total / self.weight if self.weight else 0.0
 
 

@@ -1,6 +1,8 @@
 cimport cython
 
+from dryrank.ranks.timing.delays cimport Delays
 from dryrank.ranks.timing.pool cimport Pool
+from dryrank.ranks.timing.spells cimport Spells
 
 cdef double ELEMENTS, LEAST, EXPLAINS, ALIKE, BY_LAYOUT, BY_SPELL
 cdef double STRIKES, LEAST_LEVEL, MOST_LEVEL, LEARNING, LONGEST_DELAY, LONGEST_STALL
@@ -17,15 +19,19 @@ cdef class Streak:
 
 @cython.final
 cdef class Stretch:
+    cdef int ranks
     cdef double first_seconds, first_tally
+    cdef Spells spells
+    cdef Delays delays
     cdef dict pools, streaks
     cdef long long chills, since_chill
     cdef Pool largest, latest
     cdef double objects, elements
     cdef unsigned int[::1] visits
 
+    cdef void forget(self)
     cdef Pool pool(self, double objects, double elements)
-    cdef unsigned int visit(self, int rank, int ranks) except 0
+    cdef unsigned int visit(self, int rank) except 0
 
 
 cdef object _size_class(double tally)
@@ -36,11 +42,11 @@ cdef class Steady:
     cdef double reach, level
     cdef dict stretches
     cdef public long long chills
-    cdef public double charged, work, doubt, lone_doubt, warm_up
+    cdef public double pace, charged, work, doubt, lone_doubt, warm_up
 
     @cython.locals(stretch=Stretch, pool=Pool, visit=cython.longlong, tally=double, rate=double)
     @cython.locals(usual=double, explained=double, charge=double, doubt=double)
-    @cython.locals(like_first=double, extra=double)
+    @cython.locals(like_first=double, extra=double, by_chance=double, streak=Streak)
     cpdef double charge(
         self, int rank, long long where, double seconds, double objects, double elements, bint alone
     ) except -1

@@ -10,7 +10,9 @@ its rank keeps doing so, or the excess is more than noise ever adds.
 from array import array
 from math import log, log2
 
+from dryrank.ranks.timing.delays import Delays
 from dryrank.ranks.timing.pool import Pool
+from dryrank.ranks.timing.spells import Spells
 
 # A tally is in objects made. So many elements of arrays count as one, and every burst has a few.
 ELEMENTS = 250.0
@@ -42,6 +44,8 @@ LONGEST_WARM_UP = 2e-3
 DRIFT = 0.04  # of the host's speed from run to run, which no one run shows
 UNREPEATED = 0.3  # the doubt about a measurement that stands alone
 
+NO_BURSTS = Pool(1)
+
 
 class Streak:
     """A rank's bursts at one place that were slow by a similar factor."""
@@ -55,30 +59,36 @@ class Streak:
 class Stretch:
     """The code between two calls."""
 
-    def __init__(self, seconds: float, tally: float) -> None:
+    def __init__(self, ranks: int, seconds: float, tally: float) -> None:
+        self.ranks = ranks
         self.first_seconds, self.first_tally = seconds, tally
-        self.pools: dict[tuple[int, int], Pool] = {}
-        self.largest = self.latest = Pool()
-        self.objects = self.elements = -1.0  # of the latest burst
+        self.spells, self.delays = Spells(), Delays(ranks)
+        self.forget()
         self.visits = array("I")  # by rank
         self.chills = self.since_chill = 0  # the run's count at its latest burst; bursts since then
         self.streaks: dict[int, Streak] = {}
+
+    def forget(self) -> None:
+        self.pools: dict[tuple[int, int], Pool] = {}
+        self.largest = self.latest = NO_BURSTS
+        self.objects = self.elements = -1.0  # of the latest burst
 
     def pool(self, objects: float, elements: float) -> Pool:
         """The bursts of about this tally."""
         if objects != self.objects or elements != self.elements:
             size_class = _size_class(objects), _size_class(elements)
             if size_class not in self.pools:
-                self.pools[size_class] = Pool()
+                self.pools[size_class] = Pool(self.ranks)
             self.latest, self.objects, self.elements = self.pools[size_class], objects, elements
         if self.latest.count >= self.largest.count:
             self.largest = self.latest
         return self.latest
 
-    def visit(self, rank: int, ranks: int) -> int:
+    def visit(self, rank: int) -> int:
         """Count a burst, and return how many the rank has had here."""
         if rank >= len(self.visits):
-            self.visits = array("I", bytes(self.visits).ljust(4 * max(ranks, 2 * rank), b"\0"))
+            room = max(self.ranks, 2 * rank)
+            self.visits = array("I", bytes(self.visits).ljust(4 * room, b"\0"))
         self.visits[rank] += 1
         return self.visits[rank]
 
@@ -100,6 +110,7 @@ class Steady:
         self.stretches: dict[int, Stretch] = {}
         self.level = 2 * LEAST_LEVEL
         self.chills = 0  # how often something else has had the core for long
+        self.pace = 1.0  # what a fixed piece of work takes at present
         self.charged = 0.0
         self.work = 0.0  # the sum of the tallies
         self.doubt = 0.0  # by how much that may move
@@ -114,8 +125,11 @@ class Steady:
         tally = objects + elements + LEAST
         stretch = self.stretches.get(where)
         if stretch is None:
-            stretch = self.stretches[where] = Stretch(seconds, tally)
-        pool, visit = stretch.pool(objects, elements), stretch.visit(rank, self.ranks)
+            stretch = self.stretches[where] = Stretch(self.ranks, seconds, tally)
+        if stretch.spells.has_ended(self.pace):
+            stretch.forget()
+        pool, visit = stretch.pool(objects, elements), stretch.visit(rank)
+        seconds = stretch.spells.taken_out(pool, seconds, tally, self.pace)
         seconds = self._warmed(stretch, pool, seconds, objects, tally)
         rate = seconds / tally
         pool.add(rate, seconds)
@@ -127,14 +141,19 @@ class Steady:
         charge = usual * tally
         doubt = DRIFT + (pool.median / pool.low - 1) / 2 if pool.count > 2 else UNREPEATED
         self._learn(seconds - pool.median * tally, seconds)
+        by_chance = rate / pool.median
         if rate * (1 + ALIKE + BY_LAYOUT * explained) < usual:
             charge = seconds
         elif rate > usual * (1 + ALIKE):
+            streak = stretch.streaks.get(rank)
+            if streak is not None and streak.visit == visit - 1:
+                by_chance = min(by_chance, by_chance / streak.factor)
             charge = max(
                 self._by_crowd(pool, seconds, tally, charge, explained),
                 self._by_habit(stretch, pool, rank, visit, seconds, tally),
                 self._by_size(seconds, charge, explained),
             )
+        stretch.delays.add(by_chance)
         doubt = min(doubt, UNREPEATED) * charge
         if visit == 1 and stretch.first_seconds > charge:
             # What the first rank paid to warm the code and the allocator, each real one pays.
@@ -227,10 +246,13 @@ class Steady:
         streak = stretch.streaks.get(rank)
         if streak is None:
             streak = stretch.streaks[rank] = Streak()
-        agreed, chance = min(factor, streak.factor), self._chance(others, seconds)
-        anew = max(1.0, self.ranks * chance)
+        agreed = min(factor, streak.factor)
+        anew = max(
+            1.0, self.ranks * max(self._chance(others, seconds), stretch.delays.share(factor))
+        )
         if agreed:
-            again = (visit - streak.visit) * self._chance(others, agreed * others)
+            chance = max(self._chance(others, agreed * others), stretch.delays.share(agreed))
+            again = (visit - streak.visit) * chance
             streak.chance = max(min(streak.chance * again, anew), COINCIDENCE / 10)
         else:
             streak.chance = anew

@@ -86,8 +86,8 @@ class Stopwatch(SteadyMeter):
         self._go(0.0, 0.0, 0.0)
 
     def stop(self, task: Actor) -> float:
-        seconds = self._elapsed()
         objects, elements = counters.objects() - self.objects, counters.elements() - self.elements
+        seconds = self._elapsed()  # which may make objects itself
         stopped: Task = task  # type: ignore[assignment]
         self.turn += seconds
         if self.lines is not None:
@@ -111,8 +111,8 @@ class Stopwatch(SteadyMeter):
 
     def pause(self) -> Lap:
         """Return what has been measured so far, for `resume`."""
-        seconds = self._elapsed()
-        lap = seconds, counters.objects() - self.objects, counters.elements() - self.elements
+        objects, elements = counters.objects() - self.objects, counters.elements() - self.elements
+        lap = self._elapsed(), objects, elements
         if self.lines is not None and running.task is not None:
             self.lines.collect(running.task)  # a long burst would fill the ring
         return lap
