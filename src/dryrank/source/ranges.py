@@ -5,14 +5,14 @@ import operator
 from collections import ChainMap
 from collections.abc import Mapping
 from functools import lru_cache
-from inspect import CO_OPTIMIZED, getattr_static
-from sys import getrefcount
+from inspect import getattr_static
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from dryrank.engine.result import Place
 from dryrank.source.places import user_frames
 from dryrank.source.trees import callee, loops_around, names
+from dryrank.source.variables import variables_of
 
 OPERATORS: dict[type, Any] = {
     ast.Add: operator.add,
@@ -45,12 +45,8 @@ def _counts(frame: FrameType) -> list[Count]:
     loops = _ranges_around(frame.f_code, frame.f_lineno)
     if not loops:
         return []
-    own = frame.f_locals
-    counts = [_count(frame, loop, ChainMap(own, frame.f_globals)) for loop in loops]
-    # Before Python 3.13 this is a copy that keeps arrays alive. The program's `locals()` shares it.
-    if frame.f_code.co_flags & CO_OPTIMIZED and type(own) is dict and getrefcount(own) == 3:
-        for name in frame.f_code.co_varnames:
-            own.pop(name, None)
+    variables = ChainMap(variables_of(frame), frame.f_globals)
+    counts = [_count(frame, loop, variables) for loop in loops]
     return [count for count in counts if count is not None]
 
 

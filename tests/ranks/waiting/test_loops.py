@@ -242,3 +242,21 @@ def test_a_spin_on_memory_is_reported_and_lets_the_writer_run(tmp_path):
 
 def test_a_spin_on_memory_that_nobody_writes_is_a_deadlock(tmp_path):
     assert run_text(tmp_path, "flag = [0]\nwhile not flag[0]: pass", 1).outcome == "deadlock"
+
+
+def test_a_look_at_a_loop_keeps_none_of_its_variables_alive(tmp_path):
+    passes(
+        tmp_path,
+        """
+        import time, weakref
+        class Block: pass
+        def wait():
+            block, request = Block(), comm.irecv()
+            seen = weakref.ref(block)
+            while not request.Test(): pass
+            del block
+            assert seen() is None
+        if rank: time.sleep(1); comm.send(1, 0)
+        else: wait()
+        """,
+    )

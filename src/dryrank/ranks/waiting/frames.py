@@ -10,6 +10,7 @@ from dryrank.ranks.waiting.probe import State
 from dryrank.ranks.waiting.values import Unknown, Walk
 from dryrank.source.places import OURS, author
 from dryrank.source.trees import Loop, loops_around
+from dryrank.source.variables import variables_of
 
 RESUMED = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 
@@ -37,10 +38,10 @@ class Frames:
         turn = self._turn(frame, around, "" if callees else poll)
         if turn is None:
             return None
-        variables = frame.f_locals
+        variables = variables_of(frame)
         try:
             for each in (*callees, frame):
-                walk.add_space(dict(each.f_locals) if each is not frame else variables)
+                walk.add_space(variables_of(each) if each is not frame else variables)
                 walk.add_space(each.f_globals)
                 walk.found.append((each.f_code, each.f_lasti))
             walk.add_space(frame.f_builtins)

@@ -26,6 +26,7 @@ from typing import Any
 from zlib import crc32
 
 from dryrank.source.places import OURS, STANDARD, author
+from dryrank.source.variables import variables_of
 
 BYTES_A_STEP = 1000
 IMMUTABLE = (bool, int, str, bytes, complex, range, slice, enum.Enum, type(None), type(...))
@@ -117,7 +118,7 @@ class Walk:
         if frame is None or generator.gi_yieldfrom or FOR_ITER in frame.f_code.co_code[::2]:
             raise Unknown
         self.found.append((frame.f_code, frame.f_lasti))
-        self._visit_all(list(frame.f_locals.values()))
+        self._visit_all(list(variables_of(frame).values()))
         self._visit_code(frame.f_code, frame.f_globals)
 
     def _visit_code(self, outermost: CodeType, variables: Mapping[str, Any]) -> None:
