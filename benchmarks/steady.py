@@ -1,5 +1,7 @@
 """Known work on many ranks: the prediction, over real MPICH's time for one unit times the units.
 
+The unit is timed between the predictions, and its least time counts.
+
 steady.py [--busy] [--ranks N] [--isolation I] [--program P] [KERNEL...]
 """
 
@@ -7,7 +9,8 @@ import argparse
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from statistics import fmean
 
@@ -19,6 +22,15 @@ SHAPES = "even one_rank half moving random growing checkpoint"
 def numbers(*command: object) -> list[float]:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
     return list(map(float, done.stdout.split()))
+
+
+@contextmanager
+def busy_cores() -> Iterator[None]:
+    load = "import numpy\na = numpy.ones(4_000_000)\nwhile True: a += 1"
+    with ExitStack() as stack:
+        for _ in range(os.cpu_count() or 1):
+            stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", load])).kill)
+        yield
 
 
 def main() -> None:
@@ -35,22 +47,19 @@ def main() -> None:
     program, shapes = options.program, options.shapes.split()
     barriers = numbers(*run, "--compute", "off", program, "even", "python")[0]
     real = [BIN / "mpiexec", "-n", 1, sys.executable, program, "unit"]
-    units = {name: min(numbers(*real, name)[0] for _ in range(3)) for name in options.kernels}
 
     factors = []
-    with ExitStack() as stack:
-        for _ in range(options.busy * (os.cpu_count() or 1)):
-            load = "import numpy\na = numpy.ones(4_000_000)\nwhile True: a += 1"
-            stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", load])).kill)
-        print(f"{'':10}{'unit':>9}", *(f"{shape:>10}" for shape in shapes))
-        for name, unit in units.items():
-            print(f"{name:10}{unit * 1e6:6.1f} µs", end="")
-            for shape in shapes:
-                time, count = numbers(*run, program, shape, name)
-                ratio = time / (count * unit + barriers)
-                factors.append(max(ratio, 1 / ratio))
-                print(f"{ratio:11.2f}", end="", flush=True)
-            print()
+    print(f"{'':10}{'unit':>9}", *(f"{shape:>10}" for shape in shapes))
+    for name in options.kernels:
+        units, predictions = numbers(*real, name), []
+        for shape in shapes:
+            with busy_cores() if options.busy else nullcontext():
+                predictions.append(numbers(*run, program, shape, name))
+            units += numbers(*real, name)
+        ratios = [time / (count * min(units) + barriers) for time, count in predictions]
+        factors += [max(ratio, 1 / ratio) for ratio in ratios]
+        row = (f"{ratio:10.2f}" for ratio in ratios)
+        print(f"{name:10}{min(units) * 1e6:6.1f} µs", *row, flush=True)
     print(f"factor off: mean {fmean(factors):.2f}, worst {max(factors):.2f}")
 
 

@@ -48,7 +48,7 @@ def strings(units):
 
 
 def floats(units):
-    """Interpreted, yet it makes no object."""
+    """Interpreted, yet it never calls the allocator."""
     x, end = 0.0, 300.0 * units
     while x < end:
         x += 1.0

@@ -60,3 +60,52 @@ def test_a_rank_pays_for_returning_no_more_than_its_share_of_the_heap(ranks, ret
     heap.end = heap.before - (returned << 20)
 
     assert heap.own_part(0.1) == pytest.approx(charged)
+
+
+def slowest_of_each_step(ranks, steps, burst, objects=4):
+    """`burst` gives the seconds and the computer's pace."""
+    steady, charges = Steady(ranks), []
+    for step in range(steps):
+        charges.append(0.0)
+        for rank in range(ranks):
+            seconds, steady.pace = burst(rank, step)
+            charges[-1] = max(charges[-1], steady.charge(rank, 1, seconds, objects, 0, False))
+    return charges
+
+
+@pytest.mark.parametrize("objects", [4, OBJECTS])
+@pytest.mark.parametrize("slowdown", [1, 1.4, 2.2])
+@pytest.mark.parametrize("heavy", [1, 3])
+def test_a_slow_spell_is_left_out_however_much_it_slows_the_work(slowdown, heavy, objects):
+    rng = random.Random(0)
+
+    def burst(rank, step):
+        seconds = UNIT * rng.uniform(1, 1.03) * (heavy if rank % 2 else 1)
+        return (seconds * slowdown, 1.9) if step >= 5 else (seconds, 1.0)
+
+    charges = slowest_of_each_step(64, 20, burst, objects)
+
+    assert 0.75 < sum(charges[6:]) / (14 * UNIT * heavy) < 1.1
+
+
+def test_a_spell_at_the_start_is_forgotten_once_it_ends():
+    def burst(rank, step):
+        return (UNIT, 1.0) if step == 10 else (2 * UNIT, 2.0)
+
+    assert slowest_of_each_step(64, 20, burst)[11:] == pytest.approx([UNIT] * 9)
+
+
+def test_work_that_grows_during_a_spell_is_kept():
+    def burst(rank, step):
+        return UNIT * (1 + step // 10), 1.0 if step < 3 else 2.0
+
+    assert slowest_of_each_step(64, 20, burst)[-1] == pytest.approx(2 * UNIT)
+
+
+def test_frequent_delays_are_nobodys_habit():
+    rng = random.Random(0)
+
+    def burst(rank, step):
+        return 5e-6 + 1e-4 * (step > 0 and rng.random() < 0.02), 1.0
+
+    assert sum(slowest_of_each_step(256, 60, burst)) < 1.7 * 60 * 5e-6

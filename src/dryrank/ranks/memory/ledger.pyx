@@ -13,6 +13,7 @@ from libc.stdlib cimport calloc, free, malloc, realloc
 from libc.string cimport memcmp, memset
 
 from dryrank.engine.task cimport Running
+from dryrank.ranks.timing cimport trimming
 from dryrank.ranks.timing.counters cimport Calloc, Handler, Malloc, Realloc, numpy_handler
 
 from dryrank.engine.task import running as _running
@@ -67,7 +68,7 @@ ctypedef int (*Finder)(sample *) noexcept
 
 cdef struct Block:
     size_t address
-    int64_t size
+    int64_t size, place
     int rank
     bint is_rough
 
@@ -204,11 +205,11 @@ def growth():
 
 
 cdef void *new_raw(void *context, size_t size) noexcept:
-    return note(python.malloc(context, size), size, False)
+    return note_new(python.malloc(context, size), size)
 
 
 cdef void *new_raw_zeros(void *context, size_t count, size_t size) noexcept:
-    return note(python.calloc(context, count, size), count * size, False)
+    return note_new(python.calloc(context, count, size), count * size)
 
 
 cdef void *resize_raw(void *context, void *start, size_t size) noexcept:
@@ -231,11 +232,11 @@ cdef void free_arena(void *context, void *start, size_t size) noexcept:
 
 
 cdef void *new_data(void *context, size_t size) noexcept:
-    return note(numpy.malloc(context, size), size, False)
+    return note_new(numpy.malloc(context, size), size)
 
 
 cdef void *new_zeros(void *context, size_t count, size_t size) noexcept:
-    return note(numpy.calloc(context, count, size), count * size, False)
+    return note_new(numpy.calloc(context, count, size), count * size)
 
 
 cdef void *resize_data(void *context, void *start, size_t size) noexcept:
@@ -268,6 +269,18 @@ cdef inline void *note(void *start, size_t size, bint is_rough) noexcept:
     return start
 
 
+cdef inline void *note_new(void *start, size_t size) noexcept:
+    if size < LARGE or start is NULL or not is_counting():
+        return note(start, size, False)
+    if held and blocks[find(<size_t> start)].size == size and blocks[find(<size_t> start)].address:
+        return start  # NumPy has taken it from Python's allocator, where it was seen
+    note(start, size, False)
+    cdef Block *block = &blocks[find(<size_t> start)] if held else NULL
+    if block is not NULL and block.address:
+        block.place = trimming.place(block.rank, <char *> start, size)
+    return start
+
+
 cdef inline size_t home(size_t address) noexcept:
     return <size_t> (address * 0x9E3779B97F4A7C15ULL >> 32) & (room - 1)
 
@@ -285,7 +298,7 @@ cdef void keep(size_t address, int64_t size, bint is_rough, bint is_huge) noexce
     forget(<void *> address)  # another thread has freed it, or two hooks have seen it
     if not make_room(rank):
         return
-    blocks[find(address)] = Block(address, size, rank, is_rough)
+    blocks[find(address)] = Block(address, size, trimming.UNPLACED, rank, is_rough)
     held += 1
     cdef Account *account = book(rank, size, is_rough)
     cdef int64_t live = account.exact.live + account.rough * (account.rough > SLACK)
@@ -315,6 +328,7 @@ cdef inline void forget(void *start) noexcept:
     book(blocks[gap].rank, -blocks[gap].size, blocks[gap].is_rough)
     if blocks[gap].size >= HUGE_BLOCK:
         drop_huge(&accounts[blocks[gap].rank], <size_t> start)
+    trimming.release(blocks[gap].rank, blocks[gap].place, blocks[gap].size)
     held -= 1
     while True:  # move up each block that the gap would hide
         at = (at + 1) & (room - 1)

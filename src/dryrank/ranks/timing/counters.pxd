@@ -16,6 +16,7 @@ cdef Handler *numpy_handler(module) except NULL
 cdef double now() noexcept
 cdef double objects() noexcept
 cdef double elements() noexcept
+cdef void count_fresh(size_t pages) noexcept
 cdef long long site() noexcept
 cdef bytes exchange_arrays(bytes arrays)
 cdef void warm(double nbytes) noexcept nogil

@@ -30,6 +30,8 @@ cdef extern from "Python.h":
         Dealloc tp_dealloc
         Py_ssize_t tp_vectorcall_offset
 
+    Type PyFloat_Type
+
     ctypedef struct PyFrameObject
     ctypedef struct Code "PyCodeObject"
 
@@ -57,6 +59,7 @@ cdef extern from *:
 
 
 cdef extern from "traffic.h":
+    const int FAULT_ELEMENTS
     double streamed
     bint is_sampling
     void reset_traffic(double, int)
@@ -109,7 +112,7 @@ cdef PyMemAllocatorEx python
 cdef Handler numpy
 cdef Handler *handler = NULL
 cdef Type *ndarray = NULL
-cdef Dealloc real_dealloc
+cdef Dealloc real_dealloc, real_drop_float = PyFloat_Type.tp_dealloc
 cdef Assign real_assign
 cdef Vectorcall real_call
 cdef list ufuncs = []
@@ -119,6 +122,7 @@ cdef bint installed = False
 def install():
     global installed
     cdef PyMemAllocatorEx counting
+    PyFloat_Type.tp_dealloc = drop_float
     if not installed:
         installed = True
         PyMem_GetAllocator(PYMEM_DOMAIN_OBJ, &python)
@@ -155,6 +159,7 @@ cdef Handler *numpy_handler(module) except NULL:
 def remove():
     global installed, handler, length
     cdef PyMemAllocatorEx present
+    PyFloat_Type.tp_dealloc = real_drop_float
     PyMem_GetAllocator(PYMEM_DOMAIN_OBJ, &present)
     if installed and present.malloc == new_object:  # or else tracemalloc has come on top
         installed = False
@@ -187,6 +192,13 @@ cdef void *new_object(void *context, size_t size) noexcept nogil:
     if size >= SMALLEST_LISTED:
         touched += size // WORD
     return python.malloc(context, size)
+
+
+cdef void drop_float(PyObject *number) noexcept:
+    # Floats are used again without the allocator's knowledge.
+    global made
+    made += 1
+    real_drop_float(number)
 
 
 cdef void *new_data(void *context, size_t size) noexcept nogil:
@@ -233,6 +245,11 @@ cdef inline size_t size_of(PyObject *array) noexcept:
 cdef void count_elements(PyObject *array) noexcept:
     global touched
     touched += size_of(array)
+
+
+cdef void count_fresh(size_t pages) noexcept:
+    global touched
+    touched += pages * FAULT_ELEMENTS
 
 
 cdef size_t bytes_of(PyObject *given) noexcept:

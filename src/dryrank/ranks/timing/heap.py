@@ -4,10 +4,29 @@ The rank that frees that block would pay for returning everybody's pages to the 
 """
 
 import ctypes
+import os
+import platform
+from functools import cache
 
 SLOWEST_RETURN = 5e-10  # seconds a byte
+LARGEST_UNMAPPED = (32 << 20) - (128 << 10)
+# Each of these ends glibc's own choice of thresholds, here as on the cluster.
+SETTINGS = "TRIM_THRESHOLD", "TOP_PAD", "MMAP_THRESHOLD", "MMAP_MAX"
 
 _end_of_heap = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_ssize_t)(("sbrk", ctypes.CDLL(None)))
+
+
+def follows_glibc() -> bool:
+    """Whether a real rank's heap would grow and shrink as `trimming` has it."""
+    tunables = os.environ.get("GLIBC_TUNABLES", "").upper()
+    is_set = any(f"MALLOC_{name}_" in os.environ or name in tunables for name in SETTINGS)
+    return not is_set and platform.libc_ver()[0] == "glibc"
+
+
+@cache
+def keep_freed_pages() -> None:
+    """Freeing a mapped block raises glibc's thresholds to its size, and no larger one does."""
+    bytes(LARGEST_UNMAPPED)
 
 
 class SharedHeap:

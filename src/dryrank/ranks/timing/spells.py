@@ -13,7 +13,7 @@ from dryrank.ranks.timing.pool import Pool
 SPELL = paces.SPELL
 WATCHED = 64  # bursts at the start of a spell. Later the work itself may have changed.
 SENSITIVITY = 1.25  # no code is slowed by more than this times the pace's own factor
-UNEVEN = 1.5  # within a spell, the slowdown ranges up to this power of the usual one
+UNEVEN = 1.3  # within a spell, the slowdown ranges up to this power of the usual one
 
 
 class Spells:

@@ -13,10 +13,10 @@ from zlib import crc32
 from dryrank.engine.actors import Actor
 from dryrank.engine.task import Task, running
 from dryrank.ranks.memory import ledger
-from dryrank.ranks.timing import counters, sampler
+from dryrank.ranks.timing import counters, sampler, trimming
 from dryrank.ranks.timing.blas import Helper
 from dryrank.ranks.timing.cores import in_python, take_turns
-from dryrank.ranks.timing.heap import SharedHeap
+from dryrank.ranks.timing.heap import SharedHeap, follows_glibc, keep_freed_pages
 from dryrank.ranks.timing.lines import LineSampler
 from dryrank.ranks.timing.meter import SteadyMeter
 from dryrank.ranks.timing.samples import Samples
@@ -59,6 +59,9 @@ class Stopwatch(SteadyMeter):
 
     def __enter__(self) -> Self:
         counters.install()
+        if follows_glibc():
+            keep_freed_pages()
+            trimming.begin()
         if (node := self.node) is not None:
             self.helper = Helper(node.cores) if node.cores > 1 else None
             self.streams, self.files = bool(node.cache), bool(node.file_tw)
@@ -75,6 +78,7 @@ class Stopwatch(SteadyMeter):
         if self.lines is not None:
             self.lines.close()
         gc.callbacks.remove(self._on_collection)
+        trimming.end()
         counters.remove()
 
     def start(self, task: Actor) -> None:

@@ -16,6 +16,7 @@
 #define FASTEST_STREAM 6e10 /* bytes a second. Pages that go by faster are only touched here and there. */
 #define SLOWEST_STREAM 4e9
 #define OBJECT_SECONDS 5e-7 /* a burst that makes objects this often is the interpreter's work */
+#define FAULT_ELEMENTS 8192 /* what a page fault adds to the tally */
 #define KINDS 509
 #define TRIES 3
 #define PAGE 4096

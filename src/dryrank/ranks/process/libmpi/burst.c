@@ -66,6 +66,8 @@ static void bank(void) {
     seconds = has_had_threads || used < seconds ? used : seconds;
     slot[MARK] = bits_of(now);
     unread = 0;
+    word faulted = take_faults();
+    if (!slot[PAUSED]) banked_tallies[TOUCHED] += faulted;
   }
   word counts[TALLIES + 1] = {0};
   if (describe) describe(counts, 0);

@@ -80,6 +80,7 @@ word heap_size(void);
 void start_usage(void);
 void begin_stream(void);
 word take_filed(double seconds);
+word take_faults(void);
 int kind_of_thread(void *function); /* nought if it is no helper */
 void count_helper(int kind, int step);
 void begin_helper(int kind);

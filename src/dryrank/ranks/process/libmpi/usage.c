@@ -6,6 +6,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #define READ_CLOCK REAL(clock_gettime)
@@ -197,4 +198,14 @@ void finish_burst(word *record) {
   if (cache_bytes) end_stream(record);
   else record[STREAMED] = 0;
   if (slot[HAS_HELPERS]) record[SECONDS] = bits_of(on_cores(real_of(record[SECONDS])));
+}
+
+/* For the tally, since bursts of the same work may differ in how many pages they fault in */
+word take_faults(void) {
+  static word faults;
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  word more = usage.ru_minflt - faults;
+  faults = usage.ru_minflt;
+  return more < 16 ? 0 : more * FAULT_ELEMENTS; /* a few are anybody's */
 }
