@@ -7,7 +7,7 @@ Every hook adds a few instructions to the function that it stands before.
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from cpython.ref cimport Py_XDECREF
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.string cimport memcpy, memmove
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
@@ -32,7 +32,6 @@ cdef extern from "Python.h":
 
     Type PyFloat_Type
 
-    ctypedef struct PyFrameObject
     ctypedef struct Code "PyCodeObject"
 
     ctypedef enum PyMemAllocatorDomain:
@@ -43,11 +42,7 @@ cdef extern from "Python.h":
     Type *Py_TYPE(PyObject *)
     Py_ssize_t PyVectorcall_NARGS(size_t)
     void *PyGILState_GetThisThreadState() nogil
-    PyFrameObject *PyEval_GetFrame()
-    PyFrameObject *PyFrame_GetBack(PyFrameObject *)
-    Code *PyFrame_GetCode(PyFrameObject *)
-    int PyFrame_GetLasti(PyFrameObject *)
-    int PyFrame_GetLineNumber(PyFrameObject *)
+    int PyCode_Addr2Line(Code *, int)
     void __builtin_prefetch(const void *, int) nogil
 
 
@@ -65,6 +60,10 @@ cdef extern from "traffic.h":
     void reset_traffic(double, int)
     void begin_traffic(unsigned long long)
     double end_traffic(unsigned long long, unsigned long long, double, double, double, double, double)
+
+
+cdef extern from "interpreter.h":
+    int list_callers(Code **codes, int *offsets, int most)
 
 
 cdef extern from "files.h":
@@ -95,6 +94,7 @@ cdef enum:
     LINES_KEPT = 1021
     DEFAULT_HANDLER = 306  # in NumPy's table of functions
     CALLERS = 3
+    MOST_CALLERS = 64
     WORD = 8
     LINE = 64
     SMALLEST_LISTED = 2048
@@ -352,34 +352,32 @@ cdef double bytes_filed(double seconds, bint counts) noexcept:
 
 
 cdef long long site() noexcept:
-    return lines_of_callers(CALLERS)
+    return lines_of_callers(CALLERS, False)
 
 
-cdef long long lines_of_callers(int most) noexcept:
-    cdef PyFrameObject *frame = PyEval_GetFrame()
+cdef long long lines_of_callers(int most, bint by_call) noexcept:
+    """`by_call` tells apart the calls on the innermost line."""
+    cdef Code *codes[MOST_CALLERS]
+    cdef int[MOST_CALLERS] offsets
     cdef unsigned long long number = 0
-    while frame is not NULL:
-        number = number * 1000003 + line_of(frame)
-        most -= 1
-        frame = PyFrame_GetBack(frame) if most else NULL
-        Py_XDECREF(<PyObject *> frame)  # it is running, so the interpreter holds it too
-    return <long long> (number >> 2)
+    cdef int at, count = list_callers(codes, offsets, min(most, <int> MOST_CALLERS))
+    for at in range(count):
+        number = number * 1000003 + line_of(<PyObject *> codes[at], offsets[at])
+    return <long long> (number >> 2) + (offsets[0] if by_call and count else 0)
 
 
-cdef unsigned long long line_of(PyFrameObject *frame) noexcept:
+cdef unsigned long long line_of(PyObject *code, int instruction) noexcept:
     """A number for the file and line, the same in any process. Finding a line is a search."""
-    cdef PyObject *code = <PyObject *> PyFrame_GetCode(frame)
-    cdef int instruction = PyFrame_GetLasti(frame)
     cdef Line *line = &lines[(<size_t> code // 16 * 31 + instruction) % LINES_KEPT]
     cdef unsigned long long number
     if line.code == code and line.instruction == instruction:
-        Py_XDECREF(code)
         return line.number
-    number = PyFrame_GetLineNumber(frame)
+    number = PyCode_Addr2Line(<Code *> code, instruction)
     for character in <str> (<object> code).co_filename:
         number = number * 8191 + ord(character)
+    Py_XINCREF(code)
     Py_XDECREF(line.code)
-    line.code, line.instruction, line.number = code, instruction, number  # it keeps the code
+    line.code, line.instruction, line.number = code, instruction, number
     return number
 
 
@@ -388,9 +386,7 @@ cdef void describe(long long *counts, int most) noexcept nogil:
     # A library's own thread must not take the interpreter's lock, whose holder may wait for it.
     if most and PyGILState_GetThisThreadState() is not NULL:
         with gil:
-            counts[3] = lines_of_callers(most)
-            if counts[3]:  # a line may have several calls
-                counts[3] += PyFrame_GetLasti(PyEval_GetFrame())
+            counts[3] = lines_of_callers(most, True)
 
 
 cdef void warm_all() noexcept nogil:

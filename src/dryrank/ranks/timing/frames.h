@@ -1,27 +1,15 @@
 /* The user's innermost Python line, found from a signal's handler.
    The signal may come while a frame is half made, so the kernel does the reading: it cannot crash. */
+#include "interpreter.h"
+
 #define MOST_MARKS 16
 #define DEEPEST_FRAME 200
 
 static PyThreadState *sampled_thread;
 static const char *marks[MOST_MARKS]; /* of files that are not the user's; ^ holds one to the start */
 
-#if defined(__linux__) && PY_VERSION_HEX < 0x030F0000 && !defined(Py_GIL_DISABLED)
+#if defined(__linux__) && defined(KNOWS_FRAMES)
 #include <sys/uio.h>
-#ifndef Py_BUILD_CORE
-#define Py_BUILD_CORE 1
-#endif
-#if PY_VERSION_HEX >= 0x030E0000
-#include "internal/pycore_interpframe_structs.h"
-#define CODE_OF(frame) (PyCodeObject *)(frame.f_executable.bits & ~(uintptr_t)3)
-#elif PY_VERSION_HEX >= 0x030D0000
-#include "internal/pycore_frame.h"
-#define CODE_OF(frame) (PyCodeObject *)frame.f_executable
-#else
-#include "internal/pycore_frame.h"
-#define CODE_OF(frame) frame.f_code
-#define instr_ptr prev_instr
-#endif
 
 static pid_t reader;
 
@@ -56,11 +44,7 @@ static int is_users(PyObject *file, struct sample *sample) {
 
 static int find_line(struct sample *sample) {
   _PyInterpreterFrame frame;
-#if PY_VERSION_HEX >= 0x030D0000
-  frame.previous = sampled_thread->current_frame;
-#else
-  if (!peek(&sampled_thread->cframe->current_frame, &frame.previous, sizeof(void *))) return 0;
-#endif
+  if (!peek(&INNERMOST_OF(sampled_thread), &frame.previous, sizeof(void *))) return 0;
   for (int depth = 0; depth < DEEPEST_FRAME && frame.previous; depth++) {
     PyVarObject head;
     if (!peek(frame.previous, &frame, offsetof(_PyInterpreterFrame, localsplus))) return 0;

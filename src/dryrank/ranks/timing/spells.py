@@ -38,7 +38,7 @@ class Spells:
         if self.length <= WATCHED and pool.before_spell:
             if self.slowdowns is None:
                 self.slowdowns = Pool(WATCHED)
-            self.slowdowns.add(seconds / tally / pool.before_spell, inf)
+            self.slowdowns.add(seconds / tally / pool.before_spell, seconds)
         if self.slowdowns is None:
             return seconds
         usual = min(max(self.slowdowns.low, 1.0), SENSITIVITY * pace / self.fastest)

@@ -25,6 +25,7 @@ EXPLAINS = 1e-7  # the most seconds that one unit of the tally can account for
 ALIKE = 0.1
 BY_LAYOUT = 0.2
 BY_SPELL = 1.0
+COLD_LINES = 5e-7  # seconds that any burst may wait for memory
 # The noise level is the delay that strikes so often a second. Longer ones are rarer by the square.
 STRIKES = 100.0
 LEAST_LEVEL, MOST_LEVEL = 3e-5, 2e-4
@@ -144,7 +145,7 @@ class Steady:
         by_chance = rate / pool.median
         if rate * (1 + ALIKE + BY_LAYOUT * explained) < usual:
             charge = seconds
-        elif rate > usual * (1 + ALIKE):
+        elif seconds > charge * (1 + ALIKE) + COLD_LINES:
             streak = stretch.streaks.get(rank)
             if streak is not None and streak.visit == visit - 1:
                 by_chance = min(by_chance, by_chance / streak.factor)
