@@ -3,7 +3,7 @@ cdef extern from "Python.h":
     ctypedef struct View "Py_buffer":
         void *buf
         void *obj
-        Py_ssize_t len
+        Py_ssize_t len, itemsize
         char *format
 
 

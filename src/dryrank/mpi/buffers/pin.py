@@ -1,7 +1,7 @@
 """A hold on an object's contiguous bytes.
 
-This is the one module with a twin, `pin.pyx`, which a compiled build uses in its place: Python
-can reach memory only through memoryviews, and making them took a third of a message's time.
+A compiled build uses `pin.pyx` in its place: Python can reach memory only through memoryviews,
+and making them would take a third of a message's time.
 """
 
 import ctypes

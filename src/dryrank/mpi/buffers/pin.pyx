@@ -9,9 +9,73 @@ from cpython.buffer cimport (
     PyObject_GetBuffer,
 )
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.string cimport memmove
+from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF, Py_XDECREF, Py_XINCREF
+from libc.string cimport memmove, strcmp
 
 Loops = tuple
+
+
+# The beginnings of two structures of NumPy's stable interface
+cdef struct Dtype:
+    PyObject head
+    PyObject *scalar
+    char kind
+    unsigned char letter
+
+cdef struct Array:
+    PyObject head
+    char *data
+    int nd
+    Py_ssize_t *dimensions
+    Py_ssize_t *strides
+    PyObject *base
+    Dtype *dtype
+    unsigned int flags
+
+cdef struct Element:
+    Dtype *dtype
+    Py_ssize_t size
+    unsigned char code
+
+cdef unsigned int PLAIN = 0x501  # in C order, aligned and writable
+cdef unsigned int WARNS = 0x80000000U  # when it is written to
+
+# NumPy spells out a format for every export, and compares it with those of earlier ones. So its
+# answer is remembered, for the latest dtype of each letter.
+cdef PyTypeObject *ndarray = NULL
+cdef Element[256] elements
+
+
+cdef inline bint _is_plain(Array *array) noexcept:
+    return array.flags & (PLAIN | WARNS) == PLAIN
+
+
+cdef void _remember(obj, Py_ssize_t size, unsigned char code) noexcept:
+    global ndarray
+    if ndarray is NULL and not strcmp(Py_TYPE(obj).tp_name, b"numpy.ndarray"):
+        ndarray = Py_TYPE(obj)
+    cdef Array *array = <Array *> <void *> obj
+    if Py_TYPE(obj) is ndarray and _is_plain(array):
+        Py_XINCREF(<PyObject *> array.dtype)
+        Py_XDECREF(<PyObject *> elements[array.dtype.letter].dtype)
+        elements[array.dtype.letter] = Element(array.dtype, size, code)
+
+
+cdef inline bint _hold_array(Pin pin, obj) noexcept:
+    cdef Array *array = <Array *> <void *> obj
+    if Py_TYPE(obj) is not ndarray or not _is_plain(array):
+        return False
+    cdef Element *element = &elements[array.dtype.letter]
+    if element.dtype is not array.dtype:
+        return False
+    cdef int axis
+    pin.length, pin.code = element.size, element.code
+    for axis in range(array.nd):
+        pin.length *= array.dimensions[axis]
+    Py_INCREF(obj)  # which is all that an export does to hold an array
+    pin.held.obj, pin.held.buf = <void *> obj, array.data
+    return True
 
 
 cdef inline int _step(Walk *walk, long long offset, long long length) except -1:
@@ -56,6 +120,9 @@ cdef class Pin:
             PyBuffer_Release(<Py_buffer *> &self.held)
 
     cdef bint pin(self, obj, bint writable) except -1:
+        if _hold_array(self, obj):
+            self.pinned = self.length > 0
+            return self.pinned
         if not PyObject_CheckBuffer(obj):
             return False
         try:
@@ -67,6 +134,7 @@ cdef class Pin:
         self.length = self.held.len
         if self.held.format is not NULL and self.held.format[0] and not self.held.format[1]:
             self.code = self.held.format[0]
+            _remember(obj, self.held.itemsize, self.code)
         self.pinned = self.length > 0
         return self.pinned
 

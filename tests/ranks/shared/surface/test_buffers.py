@@ -1,5 +1,6 @@
 import array
 import gc
+import pickle
 import random
 
 import numpy as np
@@ -194,3 +195,27 @@ def test_two_views_of_the_same_bytes_are_refused_in_a_collective_as_under_mpich(
     for collective in (MPI.COMM_WORLD.Allgather, MPI.COMM_WORLD.Allreduce):
         with pytest.raises(MPI.Exception, match="IN_PLACE"):
             collective(table[0], table)
+
+
+@in_one_rank
+def test_an_array_is_read_as_itself_whatever_came_before(MPI):
+    shapes = [(), (0,), (5,), (2, 3, 4)]
+    arrays = [np.ones(shape, code) for code in "?bBhilqQfdgFD" for shape in shapes]
+    arrays += [pickle.loads(pickle.dumps(each)) for each in arrays]  # with dtypes of their own
+    arrays += [np.arange(6.0)[1:4], np.arange(6.0).reshape(2, 3).T, np.ma.masked_array([1.0, 2])]
+
+    for data in random.Random(0).choices(arrays, k=600):
+        buffer = parse(data, True)
+        assert bytes(buffer.read()) == np.asarray(data).tobytes("A")
+        assert (buffer.count, buffer.typemap.size) == (data.size, data.itemsize)
+
+
+@in_one_rank
+def test_an_array_is_refused_although_its_like_were_taken(MPI):
+    plain, frozen = np.zeros(4), np.zeros(4)
+    frozen.flags.writeable = False
+
+    for wrong in (frozen, plain[::2], plain.astype(plain.dtype.newbyteorder())):
+        parse(plain, True)
+        with pytest.raises((ValueError, BufferError)):
+            parse(wrong, True)
