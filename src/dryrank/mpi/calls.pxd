@@ -2,7 +2,11 @@ cimport cython
 
 from dryrank.engine.task cimport Task
 from dryrank.mpi.state cimport running
+from dryrank.mpi.wrapper cimport Arguments, Wrapper
 
 
-@cython.locals(task=Task)
-cdef _cross(name, function, tuple args, dict kwargs)
+cdef class Border(Wrapper):
+    cdef object _name
+
+    @cython.locals(task=Task)
+    cdef around(self, Arguments arguments)

@@ -1,15 +1,43 @@
 """The border between the user's code, whose CPU time counts, and the library's, whose does not."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
 from dryrank.engine.task import Task
 from dryrank.mpi.errors import MPIError
 from dryrank.mpi.observer import MPIObserver
 from dryrank.mpi.state import observer_of, running
+from dryrank.mpi.wrapper import Wrapper
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Border(Wrapper):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._name = function, function.__name__
+        update_wrapper(self, function)
+
+    def around(self, arguments: Any) -> Any:
+        task: Task = running()
+        if task.calls:
+            return self.forward(arguments)
+        task.doing = self._name
+        try:
+            task.enter_call()
+            return self.forward(arguments)
+        except MPIError as problem:
+            _report(problem, self.first_of(arguments))
+            raise
+        finally:
+            task.leave()
+            task.doing = None
+
+    def __reduce__(self) -> str:
+        return str(self._function.__qualname__)
+
+    def __repr__(self) -> str:
+        return repr(self._function)
 
 
 def call(function: F) -> F:
@@ -17,13 +45,7 @@ def call(function: F) -> F:
 
     An MPI error on its way out goes to the observer, and to `_on_error` of the call's object.
     """
-    name = function.__name__
-
-    @wraps(function)
-    def bordered(*args: Any, **kwargs: Any) -> Any:
-        return _cross(name, function, args, kwargs)
-
-    return cast(F, bordered)
+    return cast(F, Border(function))
 
 
 def named(function: Callable[..., Any], name: str, doc: str | None) -> Callable[..., Any]:
@@ -31,23 +53,6 @@ def named(function: Callable[..., Any], name: str, doc: str | None) -> Callable[
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
     return call(function)
-
-
-def _cross(name: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    task: Task = running()
-    if task.calls:
-        return function(*args, **kwargs)
-    task.doing = name
-    try:
-        task.enter_call()
-        # Compiled, ** copies even an empty dict.
-        return function(*args, **kwargs) if kwargs else function(*args)
-    except MPIError as problem:
-        _report(problem, args[0] if args else None)
-        raise
-    finally:
-        task.leave()
-        task.doing = None
 
 
 def _report(problem: MPIError, subject: Any) -> None:

@@ -119,3 +119,16 @@ def test_a_status_holds_more_than_two_gigabytes(MPI):
     back = pickle.loads(pickle.dumps(status))
 
     assert (back.count, back.cancelled, back) == (12 * 2**32 + 8, True, status)
+
+
+@in_one_rank
+def test_a_call_binds_and_pickles_like_a_function(MPI):
+    comm, data = MPI.COMM_SELF, bytearray(2)
+    send = pickle.loads(pickle.dumps(comm.Isend))
+
+    request = send(b"ab", tag=3, dest=0)
+    MPI.Comm.Recv(*[comm, data], tag=3)
+
+    assert data == b"ab" and request.Wait()
+    assert (send.__name__, send.__doc__, send.__self__) == ("Isend", "Begin a `Send`.", comm)
+    assert pickle.loads(pickle.dumps(MPI.Comm.Recv)) is MPI.Comm.Recv
