@@ -21,7 +21,7 @@ def _word(index: int, doc: str) -> property:
 
 class Status:
     def __init__(self) -> None:
-        self.words = _BLANK[:]
+        self.words = self._ints = _BLANK[:]  # compiled, the second name indexes in C
 
     source = _word(c.F_SOURCE, "The rank that sent the message.")
     tag = _word(c.F_TAG, "The message's tag.")
@@ -68,10 +68,10 @@ def set_elements(status: Status, typemap: TypeMap, count: int) -> None:
 
 def set_status(status: Status | None, source: int, tag: int, nbytes: int, cancelled: bool) -> None:
     if isinstance(status, Status):
-        status.words[0] = nbytes & 0x7FFFFFFF
-        status.words[1] = nbytes >> 31 << 1 | cancelled
-        status.words[2] = source
-        status.words[3] = tag
+        status._ints[0] = nbytes & 0x7FFFFFFF
+        status._ints[1] = nbytes >> 31 << 1 | cancelled
+        status._ints[2] = source
+        status._ints[3] = tag
     elif status is not None:
         raise TypeError(f"expected Status, got {type(status).__name__}")
 

@@ -43,7 +43,7 @@ class Status(CoreStatus):
 
     def Get_source(self) -> int:
         """Return the rank that sent the message."""
-        return self.words[2]
+        return self._ints[2]
 
     def Set_source(self, source: int) -> None:
         """Set the rank that sent the message."""
@@ -51,7 +51,7 @@ class Status(CoreStatus):
 
     def Get_tag(self) -> int:
         """Return the message's tag."""
-        return self.words[3]
+        return self._ints[3]
 
     def Set_tag(self, tag: int) -> None:
         """Set the message's tag."""
