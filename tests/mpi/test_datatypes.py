@@ -136,3 +136,15 @@ def test_signatures_agree_exactly_when_their_elements_do(MPI):
     for _ in range(1000):
         (received, ours), (sent, theirs) = sample(), sample()
         assert received.accepts(sent) == all(map(str.__eq__, ours, theirs))
+
+
+@in_one_rank
+def test_subarrays_of_one_description_are_separate_types(MPI):
+    first = MPI.INT.Create_subarray((4,), (2,), (1,)).Commit()
+    first.name = "first"
+    second = MPI.INT.Create_subarray((4,), (2,), (1,))
+    first.Free()
+
+    assert (second.name, second.size, second.extent, second.true_lb) == ("", 8, 16, 4)
+    with pytest.raises(MPI.Exception, match="not committed"):
+        MPI.COMM_SELF.Send([np.zeros(4, "i"), 1, second], 0)

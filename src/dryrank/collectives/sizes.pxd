@@ -4,6 +4,7 @@ cimport cython
 @cython.final
 cdef class Sizes:
     cdef readonly Py_ssize_t length, rows
+    cdef long long common
     cdef long long[::1] peers, values
 
     @cython.locals(low=Py_ssize_t, high=Py_ssize_t, middle=Py_ssize_t)

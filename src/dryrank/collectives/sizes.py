@@ -19,6 +19,8 @@ class Sizes:
         self.rows = len(peers)
         self.peers = array("q", peers)  # ascending
         self.values = array("q", values)
+        # Of all the rows, if they agree. Peers ask, and the values have left the cache by then.
+        self.common = values[0] if values and values.count(values[0]) == self.rows else 0
 
     def row_of(self, peer: int) -> int:
         """Negative for a peer that has none."""
@@ -40,7 +42,7 @@ class Sizes:
 
     def of(self, peer: int) -> int:
         row = self.row_of(peer)
-        return 0 if row < 0 else self.values[row]
+        return 0 if row < 0 else self.common or self.values[row]
 
     def total(self) -> int:
         total = 0

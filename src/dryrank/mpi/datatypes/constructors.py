@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
+from typing import Any
 
 from dryrank.engine.task import Task, running
 from dryrank.mpi import attributes
@@ -10,6 +11,8 @@ from dryrank.mpi import constants as c
 from dryrank.mpi.datatypes.typemap import Recipe, TypeMap
 from dryrank.mpi.errors import error
 from dryrank.mpi.state import observer_of
+
+SUBARRAYS_KEPT = 4096
 
 
 class DatatypeObserver:
@@ -85,17 +88,40 @@ def subarray(
     old: TypeMap, sizes: list[int], subsizes: list[int], starts: list[int], order: int
 ) -> TypeMap:
     """A box inside an array."""
+    described = old, tuple(sizes), tuple(subsizes), tuple(starts), order
+    is_usual = old.predefined and old.solid
+    return _announced(_usual_subarray(*described).copy() if is_usual else _subarray(*described))
+
+
+@lru_cache(maxsize=SUBARRAYS_KEPT)
+def _usual_subarray(*described: Any) -> TypeMap:
+    """In a transpose every rank makes the same ones, two for each peer."""
+    model = _subarray(*described)
+    model.layout(1)
+    return model
+
+
+def _subarray(
+    old: TypeMap, sizes: Sequence[int], subsizes: Sequence[int], starts: Sequence[int], order: int
+) -> TypeMap:
+    given: dict[str, int | list[int]] = {
+        "sizes": list(sizes),
+        "subsizes": list(subsizes),
+        "starts": list(starts),
+        "order": order,
+    }
     displacement, extent = 0, old.extent
     for axis in _fastest_first(order, len(sizes)):
         size, subsize, start = sizes[axis], subsizes[axis], starts[axis]
         if size < 1 or subsize < 0 or start < 0 or start + subsize > size:
-            detail = f"a subarray of {subsizes} at {starts} does not fit in an array of {sizes}"
-            raise error(c.ERR_ARG, detail)
+            detail = "a subarray of {subsizes} at {starts} does not fit in an array of {sizes}"
+            raise error(c.ERR_ARG, detail.format_map(given))
         displacement += start * extent
         extent *= size
-    made = TypeMap([(displacement, 1, 0, _box(old, tuple(sizes), tuple(subsizes), order))])
+    made = TypeMap([(displacement, 1, 0, _box(old, sizes, subsizes, order))])
     made.lb, made.extent = 0, extent
-    return _made(made, "SUBARRAY", old, sizes=sizes, subsizes=subsizes, starts=starts, order=order)
+    made.recipe = Recipe("SUBARRAY", [old], given)
+    return made
 
 
 @lru_cache(maxsize=64)
@@ -143,6 +169,10 @@ def darray(
 
 def _made(typemap: TypeMap, combiner: str, *parts: TypeMap, **given: int | list[int]) -> TypeMap:
     typemap.recipe = Recipe(combiner, list(parts), given)
+    return _announced(typemap)
+
+
+def _announced(typemap: TypeMap) -> TypeMap:
     if running.task is not None and (observer := observer_of(DatatypeObserver)) is not None:
         observer.datatype_created(running.task, typemap)
     return typemap

@@ -19,6 +19,8 @@ cdef class TypeMap:
     cdef public object unit, basic, name, recipe
     cdef object _pattern, _signature
 
+    @cython.locals(made=TypeMap, recipe=Recipe)
+    cpdef TypeMap copy(self)
     @cython.locals(
         piece=tuple, part=TypeMap, displacement=cython.longlong, count=cython.longlong,
         stride=cython.longlong, span=cython.longlong, low=cython.longlong, high=cython.longlong,

@@ -53,6 +53,20 @@ class TypeMap:
         self._content: object = None
         self._measure(pieces)
 
+    def copy(self) -> TypeMap:
+        """A new type with the same description and layout, which the two share."""
+        made: TypeMap = TypeMap.__new__(TypeMap)
+        made.pieces, made.size, made.lb, made.extent = self.pieces, self.size, self.lb, self.extent
+        made.true_lb, made.true_ub, made.alignment = self.true_lb, self.true_ub, self.alignment
+        made.solid, made.unit, made.basic = self.solid, self.unit, self.basic
+        made.committed = made.predefined = False
+        made.name = ""
+        recipe: Recipe = self.recipe
+        made.recipe = Recipe(recipe.combiner, recipe.parts, recipe.arguments)
+        made._layout, made._content = self._layout, self._content
+        made._pattern = made._signature = None
+        return made
+
     def _measure(self, pieces: list[tuple[int, int, int, TypeMap]]) -> None:
         lb = ub = 0
         is_first = True
