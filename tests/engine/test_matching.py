@@ -4,7 +4,7 @@ import pytest
 from bare_engine import line_of, simulate
 
 from dryrank.engine.actors import Process
-from dryrank.engine.mailbox import Mailbox
+from dryrank.engine.mailbox import Mailbox, arrive, mailbox_of, post
 from dryrank.engine.messages import ANY, CLAIM, PEEK, Carrier, Message, Receive
 
 
@@ -24,23 +24,28 @@ def fits(message, receive):
     )
 
 
+@pytest.mark.parametrize("spell", [1, 90])  # of mostly messages, and then of mostly receives
 @pytest.mark.parametrize("seed", range(12))
-def test_matching_equals_a_search_of_plain_lists(seed):
+def test_matching_equals_a_search_of_plain_lists(seed, spell):
     rng = random.Random(seed)
-    process, mailbox, carrier = Process(), Mailbox(), Pairs()
+    process, carrier = Process(), Pairs()
+    process.mailbox = Mailbox()
     messages, receives, expected = [], [], []
     for turn in range(500):
         context, source, tag = rng.randrange(2), rng.randrange(2 + seed), rng.randrange(3)
-        if rng.random() < (0.8 if turn // 90 % 2 else 0.2):
+        if spell == 1 and (messages or receives) and rng.random() < 0.8:  # keeps it nearly empty
+            other = rng.choice(messages + receives)
+            context, source, tag = other.context, max(other.source, 0), max(other.tag, 0)
+        if rng.random() < (0.8 if turn // spell % 2 else 0.2):
             message = Message(process, process, context, source, tag, 0)
             message.carrier = carrier
-            mailbox.arrive(message)
+            arrive(message)
             messages.append(message)
         else:
             receive = Receive(process, context, rng.choice([ANY, source]), rng.choice([ANY, tag]))
-            mailbox.post(receive)
+            post(receive)
             receives.append(receive)
-        if receives and rng.random() < 0.02 and mailbox.withdraw(receives[0]):
+        if receives and rng.random() < 0.02 and mailbox_of(process).withdraw(receives[0]):
             del receives[0]
         for pair in ((m, r) for m in messages for r in receives if fits(m, r)):
             expected.append(pair)
@@ -48,6 +53,7 @@ def test_matching_equals_a_search_of_plain_lists(seed):
             receives.remove(pair[1])
             break
     assert carrier.pairs == expected
+    mailbox = mailbox_of(process)
     assert (mailbox.messages(), mailbox.receives()) == (messages, receives)
 
 

@@ -8,12 +8,14 @@ cdef class Operation
 cdef class Process:
     cdef public int rank, node
     cdef public unsigned int arrivals
-    cdef public bint lockstep, has_state
-    cdef public object mailbox, cores, progress
+    cdef public bint lockstep, has_state, uses_mailbox
+    cdef public object lone
     cdef public list dozers
-    cdef public double speed, computing, waiting, finish
     cdef public double receiver_free, last_envelope, last_hurried_envelope
+    cdef public double speed, computing, waiting, finish
+    cdef public object mailbox, cores, progress
 
+    cdef void warm(self) noexcept
     cpdef void activate(self)
     cpdef void deactivate(self)
     @cython.locals(dozers=list, alarm=Operation)

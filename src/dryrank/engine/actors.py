@@ -11,7 +11,9 @@ class Process:
     def __init__(self) -> None:
         self.rank = -1
         self.node = 0
-        self.mailbox: Any = None
+        self.mailbox: Any = None  # reach it through `mailbox_of`
+        self.uses_mailbox = True
+        self.lone: Any = None  # or else its only unmatched envelope, if it has one
         self.progress: Any = None  # its library, if that works only during calls
         self.speed = 1.0
         self.cores: Any = None  # if set, its `occupy(task, seconds)` shares them among the tasks
@@ -27,6 +29,9 @@ class Process:
         self.receiver_free = 0.0
         self.last_envelope = 0.0
         self.last_hurried_envelope = 0.0
+
+    def warm(self) -> None:
+        """Have the processor load what a call of this process's will need."""
 
     def activate(self) -> None:
         """Install this process's private state in the interpreter."""

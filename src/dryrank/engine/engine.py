@@ -51,6 +51,7 @@ class Engine:
             process.speed = self.platform.speed_of[place]
         process.mailbox = self.chooser.mailbox(process)
         self.processes.append(process)
+        self.queue.processes += 1
         return process
 
     def spawn(self, process: Process, body: Callable[[], object], start: float = 0.0) -> Task:

@@ -9,6 +9,7 @@ cdef Py_ssize_t RECENT_CHAINS, END, LOOK_AHEAD, CROWD
 cdef class Event:
     cpdef void fire(self)
     cdef void warm(self) noexcept
+    cdef void warm_further(self) noexcept
     cdef bint fires_anywhere(self) noexcept
 
 
@@ -16,6 +17,7 @@ cdef class Event:
 cdef class EventQueue:
     cdef public double now
     cdef public bint halted, wakes_at_once
+    cdef public Py_ssize_t processes
     cdef readonly Py_ssize_t size
     cdef public Py_ssize_t allowance
     cdef Py_ssize_t chains, oldest_recent, free, warmed, next_woken, wakings
@@ -31,7 +33,7 @@ cdef class EventQueue:
     cpdef void schedule_in_turn(self, Event event, double time, long long ticket)
     cpdef double next_time(self) noexcept
     cdef Event upcoming(self)
-    @cython.locals(slot=Py_ssize_t, following=Py_ssize_t, event=Event)
+    @cython.locals(slot=Py_ssize_t, following=Py_ssize_t, event=Event, upcoming=Event)
     cpdef Event pop(self)
     @cython.locals(event=Event)
     cpdef void fire(self, int most)
@@ -45,4 +47,5 @@ cdef class EventQueue:
     @cython.locals(hole=Py_ssize_t, child=Py_ssize_t)
     cdef inline void _sift_down(self, Py_ssize_t slot) noexcept
     cdef inline bint _precedes(self, Py_ssize_t one, Py_ssize_t other) noexcept
+    cdef inline bint _is_short_and_cold(self) noexcept
     cdef void _grow(self, Py_ssize_t capacity)

@@ -9,7 +9,7 @@ from dryrank.engine.cache import fetch
 RECENT_CHAINS = 4
 END = -1
 LOOK_AHEAD = 16  # events
-CROWD = 256  # the state behind fewer events than this stays in the cache
+CROWD = 256  # the state of fewer events or processes than this stays in the cache
 NEVER = -1.0
 
 
@@ -21,6 +21,9 @@ class Event:
 
     def warm(self) -> None:
         """Have the processor load what `fire` will need. It changes nothing."""
+
+    def warm_further(self) -> None:
+        """The same for what can be found only through that, now that it has been loaded."""
 
     def fires_anywhere(self) -> bool:
         """Whether `fire` may run on a task's stack: it switches to no task, and looks at none."""
@@ -39,6 +42,7 @@ class EventQueue:
         self.size = 0
         self.halted = False
         self.wakes_at_once = False
+        self.processes = 0  # whose state the events touch
         # In line from `next_woken` up to `wakings`. The list keeps its room, to spare allocations.
         self.woken: list[Event | None] = []
         self.next_woken = self.wakings = 0
@@ -93,6 +97,8 @@ class EventQueue:
         if not joined:
             self.chains += 1
             self._sift_up(self.chains - 1, slot)
+        if self._is_short_and_cold():
+            event.warm()
 
     def is_empty(self) -> bool:
         return not (self.size or self.wakings)
@@ -126,6 +132,10 @@ class EventQueue:
         self.warmed -= 1
         if self.warmed <= 0 and self.size > CROWD:
             self._look_ahead()
+        elif self.size and self._is_short_and_cold():
+            upcoming = self.events[self.heap[0]]
+            assert upcoming is not None
+            upcoming.warm_further()
         assert event is not None
         return event
 
@@ -158,6 +168,11 @@ class EventQueue:
         assert event is not None
         return event
 
+    def _is_short_and_cold(self) -> bool:
+        """Whether most processes are idle, as in a task farm. An event then fires soon after it
+        is scheduled, and a look ahead would miss it."""
+        return self.size <= CROWD < self.processes
+
     def _look_ahead(self) -> None:
         """Each event touches another rank's state, and would wait for memory by itself."""
         count, chain, slot = 0, 0, self.heap[0]
@@ -173,6 +188,10 @@ class EventQueue:
             event = self.events[self.ahead[at]]
             assert event is not None
             event.warm()
+        for at in range(count):
+            event = self.events[self.ahead[at]]
+            assert event is not None
+            event.warm_further()
         self.warmed = count
 
     def _join_chain(self, slot: int, time: float) -> bool:

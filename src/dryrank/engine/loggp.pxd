@@ -1,7 +1,7 @@
 cimport cython
 
 from dryrank.engine.actors cimport Actor, Operation, Process
-from dryrank.engine.mailbox cimport mailbox_of
+from dryrank.engine.mailbox cimport post
 from dryrank.engine.messages cimport Message, Receive
 from dryrank.engine.network cimport Network
 from dryrank.engine.spares cimport Spares

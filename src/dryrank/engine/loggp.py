@@ -10,7 +10,7 @@ from heapq import heappop, heappush
 from dryrank.engine.actors import Actor, Operation, Process
 from dryrank.engine.chooser import Chooser
 from dryrank.engine.events import EventQueue
-from dryrank.engine.mailbox import mailbox_of
+from dryrank.engine.mailbox import post
 from dryrank.engine.messages import CLAIM, DIRECT, TAKE, Message, Receive
 from dryrank.engine.network import Network
 from dryrank.engine.observer import Observer
@@ -156,7 +156,7 @@ class LogGPNetwork(Network):
             assert job.receive is not None
             job.begun = job.receive.posted = now
             job.complete(now)
-            mailbox_of(job.owner).post(job.receive)
+            post(job.receive)
             return
         if gate.opens() > now:
             if 0 < gate.first < job.ticket:

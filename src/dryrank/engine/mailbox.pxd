@@ -16,6 +16,7 @@ cdef class Line:
     cpdef void append(self, Envelope envelope)
     @cython.locals(_=Py_ssize_t, previous=Envelope, envelope=Envelope)
     cpdef Envelope find(self, long long context, int source, long long tag, bint remove)
+    cdef bint is_empty(self) noexcept
     cdef void warm(self) noexcept
     cpdef bint discard(self, Envelope envelope)
     @cython.locals(envelope=Envelope)
@@ -38,4 +39,11 @@ cdef class Mailbox:
     cpdef bint withdraw(self, Envelope envelope)
 
 
+@cython.locals(mailbox=Mailbox, line=Line)
 cpdef Mailbox mailbox_of(Process process)
+cpdef void arrive(Message message)
+cpdef void post(Receive receive)
+@cython.locals(lone=Envelope)
+cpdef void warm_mail(Process process) noexcept
+cdef bint _pair(Process process, Message message, Receive receive) except -1
+cdef void _leave_if_empty(Process process)

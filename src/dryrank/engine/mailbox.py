@@ -50,6 +50,9 @@ class Line:
             self.discard(envelope)
         return envelope
 
+    def is_empty(self) -> bool:
+        return self.head is None and self.backlog is None
+
     def warm(self) -> None:
         if self.head is not None:
             fetch(self.head)
@@ -143,5 +146,63 @@ class Mailbox:
 
 
 def mailbox_of(process: Process) -> Mailbox:
+    """The mailbox, with all of the process's unmatched envelopes in it."""
     mailbox: Mailbox = process.mailbox
+    process.uses_mailbox = True
+    if process.lone is not None:
+        line = mailbox.posted if isinstance(process.lone, Receive) else mailbox.early
+        line.append(process.lone)
+        process.lone = None
     return mailbox
+
+
+def arrive(message: Message) -> None:
+    """`Mailbox.arrive`, at the message's target.
+
+    Mostly a process has one envelope at a time, which the next one takes. That one stays with the
+    process, since a mailbox and its lines would each be another wait for memory.
+    """
+    process = message.target
+    if process.lone is None and not process.uses_mailbox:
+        process.lone = message
+    elif not (isinstance(process.lone, Receive) and _pair(process, message, process.lone)):
+        mailbox_of(process).arrive(message)
+        _leave_if_empty(process)
+
+
+def post(receive: Receive) -> None:
+    """`Mailbox.post`, likewise."""
+    process = receive.owner
+    if process.lone is None and not process.uses_mailbox:
+        process.lone = receive
+    elif not (isinstance(process.lone, Message) and _pair(process, process.lone, receive)):
+        mailbox_of(process).post(receive)
+        _leave_if_empty(process)
+
+
+def warm_mail(process: Process) -> None:
+    """Have the processor load what the next envelope is compared with."""
+    if process.uses_mailbox:
+        mailbox = mailbox_of(process)
+        fetch(mailbox.early)
+        mailbox.posted.warm()
+    elif process.lone is not None:
+        lone: Envelope = process.lone
+        fetch(lone)
+        lone.warm()
+
+
+def _pair(process: Process, message: Message, receive: Receive) -> bool:
+    """Match the lone envelope with a newcomer, if that leaves neither."""
+    if receive.kind == PEEK or not receive.matches(message.context, message.source, message.tag):
+        return False
+    process.lone = None
+    assert message.carrier is not None
+    message.carrier.match(message, receive)
+    return True
+
+
+def _leave_if_empty(process: Process) -> None:
+    mailbox = mailbox_of(process)
+    if mailbox.posted.is_empty() and mailbox.early.is_empty():
+        process.uses_mailbox = type(mailbox) is not Mailbox  # a checker's must see everything

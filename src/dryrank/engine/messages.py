@@ -44,6 +44,9 @@ class Carrier:
     def anticipate(self, message: "Message") -> None:
         """`warm`, for the message's next stage."""
 
+    def anticipate_further(self, message: "Message") -> None:
+        """`warm_further`, likewise."""
+
     def advance(self, message: "Message") -> None:
         raise NotImplementedError
 
@@ -104,6 +107,10 @@ class Message(Envelope):
     def warm(self) -> None:
         if self.carrier is not None:
             self.carrier.anticipate(self)
+
+    def warm_further(self) -> None:
+        if self.carrier is not None:
+            self.carrier.anticipate_further(self)
 
     def warm_data(self) -> None:
         """`warm`, for whatever a subclass carries."""

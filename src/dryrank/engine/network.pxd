@@ -3,7 +3,7 @@ cimport cython
 from dryrank.engine.cache cimport fetch
 from dryrank.engine.actors cimport Actor, Operation, Process
 from dryrank.engine.events cimport Event, EventQueue
-from dryrank.engine.mailbox cimport mailbox_of
+from dryrank.engine.mailbox cimport arrive, mailbox_of, post, warm_mail
 from dryrank.engine.messages cimport Carrier, Envelope, Message, Receive
 from dryrank.engine.observer cimport Observer
 from dryrank.engine.progress cimport Progress, progress_of
@@ -59,6 +59,7 @@ cdef class Network(Carrier):
     cpdef Operation receive(self, Actor actor, Receive receive, double time)
     cpdef void collect(self, Actor actor, Receive receive, Message message)
     cdef void anticipate(self, Message message) noexcept
+    cdef void anticipate_further(self, Message message) noexcept
     cpdef void advance(self, Message message)
     cpdef void announce(self, Message message)
     @cython.locals(time=double)

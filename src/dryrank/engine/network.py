@@ -4,7 +4,7 @@ from dryrank.engine.actors import Actor, Operation, Process
 from dryrank.engine.cache import fetch
 from dryrank.engine.chooser import Chooser
 from dryrank.engine.events import Event, EventQueue
-from dryrank.engine.mailbox import mailbox_of
+from dryrank.engine.mailbox import arrive, mailbox_of, post, warm_mail
 from dryrank.engine.messages import (
     BUFFERED,
     DIRECT,
@@ -196,7 +196,7 @@ class Network(Carrier):
         receive.posted = time
         if self.observer is not None:
             self.observer.receiving(actor, receive)
-        mailbox_of(receive.owner).post(receive)
+        post(receive)
         return None
 
     def collect(self, actor: Actor, receive: Receive, message: Message) -> None:
@@ -221,10 +221,13 @@ class Network(Carrier):
             return
         fetch(message.target)
         if message.stage == ANNOUNCE:
-            mailbox_of(message.target).posted.warm()
             message.warm_data()
         else:
             fetch(message.owner)
+
+    def anticipate_further(self, message: Message) -> None:
+        if message.stage == ANNOUNCE:
+            warm_mail(message.target)
 
     def advance(self, message: Message) -> None:
         if message.stage == DEPART:
@@ -238,7 +241,7 @@ class Network(Carrier):
 
     def announce(self, message: Message) -> None:
         message.announced = self.queue.now
-        mailbox_of(message.target).arrive(message)
+        arrive(message)
         message.target.arrivals += 1
         if message.target.dozers is not None:
             message.target.nudge(self.queue.now)

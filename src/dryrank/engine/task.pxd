@@ -1,9 +1,9 @@
 cimport cython
 
 from dryrank.engine.actors cimport Actor, Alarm, Operation, Process
-from dryrank.engine.cache cimport fetch
+from dryrank.engine.cache cimport fetch, fetch_frames, fetch_variables, innermost_frames
 from dryrank.engine.events cimport Event
-from dryrank.engine.mailbox cimport mailbox_of
+from dryrank.engine.mailbox cimport warm_mail
 from dryrank.engine.messages cimport Message, Receive
 from dryrank.engine.meter cimport Meter
 from dryrank.engine.network cimport Network
@@ -11,6 +11,7 @@ from dryrank.engine.progress cimport Caller, Progress
 
 cdef int SENDS_AHEAD, VISITS_AHEAD
 cdef double inf
+cdef object _switch
 
 cdef class Task
 
@@ -32,6 +33,7 @@ cdef class Task(Caller):
     cdef readonly object engine, greenlet, awaited
     cdef public object body, doing, streak, on_call
     cdef object hub
+    cdef size_t frames
     cdef readonly bint killed
     cdef int sends_ahead, refusals
     cdef public int calls
@@ -43,6 +45,8 @@ cdef class Task(Caller):
 
     cpdef void fire(self)
     cdef void warm(self) noexcept
+    cdef void warm_further(self) noexcept
+    cdef void _run(self)
     cpdef void enter(self)
     cpdef void enter_call(self)
     cpdef void leave(self)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from greenlet import getcurrent, greenlet
 
 from dryrank.engine.actors import Actor, Alarm, Operation, Process
-from dryrank.engine.cache import fetch
+from dryrank.engine.cache import fetch, fetch_frames, fetch_variables, innermost_frames
 from dryrank.engine.events import Event
-from dryrank.engine.mailbox import mailbox_of
+from dryrank.engine.mailbox import warm_mail
 from dryrank.engine.messages import Message, Receive
 from dryrank.engine.meter import Meter
 from dryrank.engine.network import Network
@@ -25,6 +25,7 @@ VISITS_AHEAD = 64
 # would run the loop again.
 MOST_REFUSALS = 100
 _stranded: list[greenlet | None] = []
+_switch: Any = greenlet.switch
 
 
 class Killed(BaseException):
@@ -51,6 +52,13 @@ running = Running()
 _running = running  # compiled, this name is a C variable that other modules cannot import
 
 
+def _begin() -> None:
+    """Not a bound method, which would take room on the C stack that every switch copies."""
+    task = _running.task
+    assert task is not None
+    task._run()
+
+
 class Task(Caller):
     """Runs `body` in a greenlet. It runs ahead of the engine until it must wait or look.
 
@@ -66,6 +74,7 @@ class Task(Caller):
         self.body = body
         self.greenlet: greenlet | None = None
         self.hub: Any = None
+        self.frames = 0  # while it is suspended: where its Python variables are
         self.killed = False
         self.refusals = 0
         self.sends_ahead = 0
@@ -89,23 +98,28 @@ class Task(Caller):
             return
         if self.greenlet is None:
             self.hub = getcurrent()
-            self.greenlet = greenlet(self._run)
+            self.greenlet = greenlet(_begin)
         if _running.process is not self.owner:
             _running.hand_over(self.owner)
         _running.task = self
         try:
-            self.greenlet.switch()
+            _switch(self.greenlet)
         finally:
             _running.task = None
 
     def warm(self) -> None:
         fetch(self.owner)
         fetch(self.greenlet)
-        mailbox = mailbox_of(self.owner)
-        fetch(mailbox.early)
-        fetch(mailbox.posted)
+        fetch(self.awaited)
+        fetch_frames(self.frames)
         if self.last is not None:
             fetch(self.last)
+
+    def warm_further(self) -> None:
+        fetch_variables(self.frames)
+        self.owner.warm()
+        warm_mail(self.owner)
+        if self.last is not None:
             self.last.warm()
 
     def kill(self) -> None:
@@ -131,6 +145,7 @@ class Task(Caller):
 
     def _end(self) -> None:
         del self.engine.tasks[self]
+        self.frames = 0
         self.owner.finish = max(self.owner.finish, self.clock)
         if self.progress is not None:
             self.progress.callers.remove(self)
@@ -426,7 +441,9 @@ class Task(Caller):
         """Until the task's next event."""
         if not self.killed:
             self.sends_ahead = 0
-            self._successor().switch()
+            self.frames = innermost_frames()
+            _switch(self._successor())
+            self.frames = 0
         if self.killed:
             self.refusals += 1
             if self.refusals > MOST_REFUSALS:

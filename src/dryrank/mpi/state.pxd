@@ -1,6 +1,7 @@
 cimport cython
 
 from dryrank.engine.actors cimport Process
+from dryrank.engine.cache cimport fetch
 from dryrank.engine.task cimport Running, Task
 from dryrank.mpi.context cimport Endpoint
 
@@ -27,6 +28,7 @@ cdef class Rank(Process):
     cdef public int sessions, thread_level
     cdef dict _owned
 
+    cdef void warm(self) noexcept
     cpdef own(self, kind)
     cpdef owned(self, kind)
     cpdef void require_active(self)

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from dryrank.engine.actors import Actor, Operation, Process
+from dryrank.engine.cache import fetch
 from dryrank.engine.engine import Engine
 from dryrank.engine.result import Finding, Place
 from dryrank.engine.task import Task
@@ -132,6 +133,9 @@ class Rank(Process):
         self.world = Endpoint(job.world, job.world.group.rank_of(self.number), self)
         self.alone: Endpoint | None = None  # its end of COMM_SELF, once it has used that
         self._owned: dict[type, Any] | None = None
+
+    def warm(self) -> None:
+        fetch(self.world)
 
     def own(self, kind: type[T]) -> T:
         """Return this rank's instance of a class, made on first use."""

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, chdir
 from importlib.machinery import PathFinder, SourceFileLoader
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, Protocol
 
 from dryrank.errors import InputError
@@ -85,6 +85,11 @@ def search_path(program: Program, hosts: Sequence[str] | None = None) -> list[st
     return path if program.directory is None else [program.directory, *path]
 
 
+def _execute(runner: Runner, source: bytes, file: str) -> None:
+    # Unlike `exec`, a call adds nothing to the C stack, which every switch of ranks copies.
+    FunctionType(runner.compile(source, file), vars(runner.main_module))()
+
+
 class Application(NamedTuple):
     """A program, and how many ranks run it."""
 
@@ -124,7 +129,7 @@ class Script(Program):
         return module
 
     def run(self, runner: Runner) -> None:
-        exec(runner.compile(self.source, self.file), vars(runner.main_module))
+        _execute(runner, self.source, self.file)
 
 
 class Source(Program):
@@ -140,7 +145,7 @@ class Source(Program):
         scan.read_source(self.source, "<string>")
 
     def run(self, runner: Runner) -> None:
-        exec(runner.compile(self.source, "<string>"), vars(runner.main_module))
+        _execute(runner, self.source, "<string>")
 
 
 class Module(Program):

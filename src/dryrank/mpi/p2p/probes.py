@@ -1,5 +1,6 @@
 """Looking at a message before receiving it, and reserving one."""
 
+from dryrank.engine.mailbox import mailbox_of
 from dryrank.engine.messages import CLAIM, PEEK, TAKE
 from dryrank.mpi import constants as c
 from dryrank.mpi.buffers.buffer import Buffer
@@ -71,7 +72,7 @@ def _look(
         chooser = task.engine.chooser
         chooser.before_poll(task)
         task.poll()
-        message = task.owner.mailbox.peek(look.context, look.source, look.tag)
+        message = mailbox_of(task.owner).peek(look.context, look.source, look.tag)
         if message is None:
             universe().polls.failed(task, ())
         if message is None or chooser.overlooks(task, [message]):

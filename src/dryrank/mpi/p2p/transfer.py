@@ -53,6 +53,7 @@ class Receiving(Receive):
     start: int  # the buffer's address, if that is at hand
 
     def warm(self) -> None:
+        fetch(self.waiter)
         fetch(self.buffer)
         if self.start:
             fetch_at(self.start, self.capacity)

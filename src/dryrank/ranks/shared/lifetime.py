@@ -4,6 +4,7 @@ import atexit
 import os
 import sys
 import weakref
+from collections.abc import Callable
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NoReturn
@@ -30,8 +31,12 @@ def install(patches: Patches) -> None:
     patches.divert(os, "_exit", _exit)
 
 
-def live(memory: MemoryWatch, directory: str | None) -> None:
-    """The body of every process's main task."""
+def life(memory: MemoryWatch, directory: str | None) -> Callable[[], None]:
+    """The body of every process's main task. A `partial` would lengthen its C stack."""
+    return lambda: _live(memory, directory)
+
+
+def _live(memory: MemoryWatch, directory: str | None) -> None:
     task = current_task()
     process = task.owner
     assert isinstance(process, PythonProcess)

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from functools import partial
 from typing import Self
 
 from dryrank.engine.engine import Engine
@@ -64,7 +63,7 @@ class SharedRanks(Ranks):
             self.interpreter.importer.step_aside(applications[0].program.directory)
         job = universe.new_job([each.ranks for each in applications])
         for ranks, program, directory in applications:
-            life = partial(lifetime.live, self.memory, directory)
+            life = lifetime.life(self.memory, directory)
             for _ in range(ranks):
                 process = MPIProcess()
                 process.enrol(universe, job, GUEST)
