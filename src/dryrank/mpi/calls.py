@@ -65,7 +65,7 @@ def _report(problem: MPIError, subject: Any) -> None:
 
 def as_compute(function: Any, *args: Any) -> Any:
     """Run the user's code from inside a call, and charge its CPU time to the rank."""
-    task = running()
+    task: Task = running()
     depth, doing, in_library = task.calls, task.doing, task.in_library
     if not depth:
         return function(*args)

@@ -26,6 +26,7 @@ cdef class Rank(Process):
     cdef public Endpoint world, alone
     cdef public bint initialized, active
     cdef public int sessions, thread_level
+    cdef object _latest
     cdef dict _owned
 
     cdef void warm(self) noexcept

@@ -133,17 +133,21 @@ class Rank(Process):
         self.world = Endpoint(job.world, job.world.group.rank_of(self.number), self)
         self.alone: Endpoint | None = None  # its end of COMM_SELF, once it has used that
         self._owned: dict[type, Any] | None = None
+        self._latest: Any = None  # of those, since the table leaves the cache between calls
 
     def warm(self) -> None:
         fetch(self.world)
+        fetch(self._latest)
 
     def own(self, kind: type[T]) -> T:
         """Return this rank's instance of a class, made on first use."""
-        if self._owned is None:
-            self._owned = {}
-        if kind not in self._owned:
-            self._owned[kind] = kind()
-        instance: T = self._owned[kind]
+        if type(self._latest) is not kind:
+            if self._owned is None:
+                self._owned = {}
+            if kind not in self._owned:
+                self._owned[kind] = kind()
+            self._latest = self._owned[kind]
+        instance: T = self._latest
         return instance
 
     def owned(self, kind: type[T]) -> T | None:

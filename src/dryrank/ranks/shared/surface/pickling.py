@@ -15,6 +15,8 @@ OUT_OF_BAND_BYTES = 256 * 1024
 class Pickle:
     """How objects become bytes and come back."""
 
+    __slots__ = ("__weakref__", "_dumps", "_loads", "_protocol", "_threshold")
+
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         self = super().__new__(cls)
         Pickle.__init__(self)  # a subclass need not call it

@@ -28,18 +28,18 @@ from dryrank.ranks.shared.surface.pickling import dumps, loads
 from dryrank.ranks.shared.surface.requests import Request, value_of
 from dryrank.ranks.shared.surface.status import Status
 
-ANY_SOURCE, ANY_TAG = c.ANY_SOURCE, c.ANY_TAG
+ANY_SOURCE, ANY_TAG, PROC_NULL = c.ANY_SOURCE, c.ANY_TAG, c.PROC_NULL
 
 
 def send_object(comm: Handle, obj: Any, dest: int, tag: int, mode: int) -> Sending:
-    task, data = running(), b"" if dest == c.PROC_NULL else dumps(obj)
+    task, data = running(), b"" if dest == PROC_NULL else dumps(obj)
     return send_off(task, new_send(task, endpoint(comm), None, data, dest, tag, mode))
 
 
 def receive_object(comm: Handle, room: Any, source: int, tag: int) -> Receiving:
     task = running()
     receive = new_receive(task, endpoint(comm), None, source, tag, TAKE)
-    if room is not None and source != c.PROC_NULL:
+    if room is not None and source != PROC_NULL:
         receive.buffer = None if is_integral(room) else bytes_of(room, True)
         receive.capacity = index(room) if receive.buffer is None else receive.buffer.nbytes
     return post_receive(task, receive)
@@ -47,7 +47,8 @@ def receive_object(comm: Handle, room: Any, source: int, tag: int) -> Receiving:
 
 def await_object(comm: Handle, room: Any, source: int, tag: int, status: Status | None) -> Any:
     if room is not None:
-        warnings.warn("the 'buf' argument is deprecated", UserWarning, stacklevel=2)
+        # Compiled, the innermost frame is the caller's.
+        warnings.warn("the 'buf' argument is deprecated", UserWarning, stacklevel=1)
     receive = receive_object(comm, room, source, tag)
     running().wait(receive)
     conclude(receive, status)
@@ -108,7 +109,7 @@ class Message(Handle):
         return wrap(Request, issue(self._collect(None)))
 
     def _parsed(self, spec: Any) -> Buffer:
-        return parse_for(spec, c.PROC_NULL if self._core is probes.NO_PROC else ANY_SOURCE, True)
+        return parse_for(spec, PROC_NULL if self._core is probes.NO_PROC else ANY_SOURCE, True)
 
     def _collect(self, buffer: Buffer | None) -> Incoming:
         reserved = self._core
