@@ -19,7 +19,6 @@ class Spares:
         self.count += 1
 
     def take(self) -> Any:
-        """There must be one."""
+        """There must be one. Its place keeps it until the next `keep`."""
         self.count -= 1
-        item, self.items[self.count] = self.items[self.count], None
-        return item
+        return self.items[self.count]

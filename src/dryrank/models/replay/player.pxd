@@ -8,6 +8,7 @@ from dryrank.engine.network cimport Network
 from dryrank.models.replay.goal cimport Goal
 
 cdef int STANDARD, TAKE, SEND, CALC, STARTED, COMPLETE
+cdef Py_ssize_t ROW
 
 cdef class Player
 
@@ -29,8 +30,10 @@ cdef class Player(Operation):
     cdef list processes, lanes, released
     cdef dict further_lanes
     cdef Goal goal
-    cdef int[::1] needs, first, dependents
-    cdef double[::1] ready, idle_from
+    cdef int[:] needs, first
+    cdef int[::1] dependents
+    cdef double[:] ready
+    cdef double[::1] idle_from
     cdef long long[::1] addresses
     cdef bint in_order
     cdef readonly Py_ssize_t unfinished

@@ -13,6 +13,8 @@ from dryrank.engine.events import Event
 from dryrank.engine.messages import STANDARD, TAKE
 from dryrank.models.replay.goal import CALC, COMPLETE, SEND, STARTED, Goal
 
+ROW = 6  # ints for each operation
+
 
 class Lane(Actor):
     """One processor of a rank. `line` is that of the operation which it is posting."""
@@ -39,14 +41,14 @@ class Player(Operation):
         self.processes = engine.processes
         self.goal = goal
         count = goal.operations
-        # NumPy asks for huge pages, without which each rank's rows would cost a page walk.
-        first = np.zeros(2 * count + 2, np.intc)  # by milestone, into `dependents`
-        needs, dependents = np.zeros(count, np.intc), np.empty(goal.dependencies, np.intc)
-        ready: Any = np.zeros(count)
+        # A rank's rows cost a page walk in each table, so these three are columns of one.
+        table = np.zeros(ROW * (count + 1), np.intc)
+        ready: Any = table.view(np.double)[:: ROW // 2]
+        first = table[2 :: ROW // 2]  # by milestone, into `dependents`
+        needs, dependents = table[3::ROW][:count], np.empty(goal.dependencies, np.intc)
         self.first, self.needs, self.dependents = first.data, needs.data, dependents.data
         self.ready = ready.data
-        columns = first, needs, ready, dependents
-        self.addresses = array("q", [column.ctypes.data for column in columns])
+        self.addresses = array("q", [table.ctypes.data, dependents.ctypes.data])
         self._index(goal)
         self.unfinished = count
         self.lanes = [Lane(process, self.queue, 0.0) for process in self.processes]
@@ -71,10 +73,8 @@ class Player(Operation):
     def _warm(self, operation: int) -> None:
         """A rank's next operations are usually those that are written next."""
         self.goal.warm(operation + 3)
-        fetch_at(self.addresses[0] + 8 * (operation + 4), 1)
-        fetch_at(self.addresses[1] + 4 * (operation + 4), 1)
-        fetch_at(self.addresses[2] + 8 * (operation + 4), 1)
-        fetch_at(self.addresses[3] + 4 * (self.first[2 * operation] + 4), 1)
+        fetch_at(self.addresses[0] + 4 * ROW * (operation + 4), 1)
+        fetch_at(self.addresses[1] + 4 * (self.first[2 * operation] + 4), 1)
 
     def fire(self) -> None:
         """Post what has been released: by rank, and then sends, receives and calcs."""
