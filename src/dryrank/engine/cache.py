@@ -1,5 +1,7 @@
 """Hints to the processor's cache. They do nothing here: a compiled build has `cache.pyx`."""
 
+from typing import Any
+
 
 def fetch(obj: object) -> None:
     """Start to load all of an object."""
@@ -7,6 +9,10 @@ def fetch(obj: object) -> None:
 
 def fetch_at(address: int, length: int) -> None:
     """Start to load the first of some bytes, which need not exist."""
+
+
+def fetch_parts(obj: object) -> None:
+    """Start to load what a small object points to, which need not be objects."""
 
 
 def innermost_frames() -> int:
@@ -20,3 +26,7 @@ def fetch_frames(frames: int) -> None:
 
 def fetch_variables(frames: int) -> None:
     """Start to load the objects that they refer to."""
+
+
+def fetch_items(items: list[Any]) -> None:
+    """Start to load the first objects of a list, all at once."""

@@ -1,11 +1,14 @@
 """Hints to the processor's cache: `cache.py`, for real."""
 
-from cpython.object cimport Py_TYPE
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.object cimport Py_TYPE, PyObject
 
 cdef extern from *:
     """
     #if defined(__GNUC__)
-    #define dryrank_prefetch(address) __builtin_prefetch((const void *) (address))
+    /* Without the asm, GCC takes a function that only prefetches for one that does nothing. */
+    #define dryrank_prefetch(address) \\
+      ({ __builtin_prefetch((const void *) (address)); __asm__ volatile(""); })
     #else
     #define dryrank_prefetch(address) ((void) 0)
     #endif
@@ -27,12 +30,18 @@ cdef extern from *:
 cdef enum:
     LINE = 64
     LONGEST = 1024  # by then the processor has noticed the stream
-    FRAMES = 320  # bytes: a function with some twenty variables
+    HEADER = 16  # the collector's, before an object
+    MOST_ITEMS = 32
+    # Usual sizes in bytes, since to ask an object for its own would be to wait for it
+    ITEM = 256
+    PART = 320
+    VARIABLE = 48
+    FRAMES = 320  # a function with some twenty variables
 
 
 cpdef void fetch(obj) noexcept:
     cdef Py_ssize_t contents = len(<bytes> obj) if type(obj) is bytes else 0
-    fetch_at(<size_t> <void *> obj, Py_TYPE(obj).tp_basicsize + contents)
+    fetch_at(<size_t> <void *> obj - HEADER, HEADER + Py_TYPE(obj).tp_basicsize + contents)
 
 
 cpdef void fetch_at(size_t address, long long length) noexcept:
@@ -41,6 +50,17 @@ cpdef void fetch_at(size_t address, long long length) noexcept:
     while address < end:
         prefetch(address)
         address += LINE
+
+
+cpdef void fetch_items(list items) noexcept:
+    cdef Py_ssize_t at
+    for at in range(min(PyList_GET_SIZE(items), MOST_ITEMS)):
+        fetch_at(<size_t> PyList_GET_ITEM(items, at) - HEADER, ITEM)
+
+
+cpdef void fetch_parts(obj) noexcept:
+    cdef size_t *fields = <size_t *> (<PyObject *> obj + 1)
+    fetch_targets(fields, Py_TYPE(obj).tp_basicsize - sizeof(PyObject), PART)
 
 
 cpdef size_t innermost_frames() noexcept:
@@ -53,10 +73,15 @@ cpdef void fetch_frames(size_t frames) noexcept:
 
 
 cpdef void fetch_variables(size_t frames) noexcept:
-    """Any word may be an address. None is followed, so a stale one does no harm."""
-    cdef size_t word
     if frames:
-        for word in (<size_t *> frames)[: FRAMES // sizeof(size_t)]:
-            if 1 << 20 < word < <unsigned long long> 1 << 48:
-                prefetch(word)
-                prefetch(word + 48)
+        fetch_targets(<size_t *> frames, FRAMES, VARIABLE)
+
+
+cdef inline void fetch_targets(size_t *words, size_t nbytes, size_t each) noexcept:
+    """Any word may be an address. None is read from, so a false or stale one does no harm."""
+    cdef size_t word, line
+    for word in words[: nbytes // sizeof(size_t)]:
+        if 1 << 20 < word < <unsigned long long> 1 << 48:
+            for line in range((each + LINE - 1) // LINE):
+                prefetch(word + line * LINE)
+            prefetch(word + each - 1)

@@ -26,7 +26,7 @@ cdef class Flow(Event):
     cpdef void prepare(self, CutThrough network, Message message)
     cpdef void fire(self)
     @cython.locals(message=Message)
-    cdef void warm(self) noexcept
+    cdef bint warm(self) noexcept
     cdef bint fires_anywhere(self) noexcept
     @cython.locals(network=CutThrough, message=Message)
     cpdef void finish(self)

@@ -45,11 +45,12 @@ class Flow(Event):
     def fires_anywhere(self) -> bool:
         return True
 
-    def warm(self) -> None:
+    def warm(self) -> bool:
         message = self.message
         if message.receive is not None and not message.hidden:
             fetch(message.receive)
             fetch(message.receive.waiter)
+        return False
 
     def finish(self) -> None:
         """Every link has served the flow."""

@@ -8,7 +8,7 @@ cdef Py_ssize_t RECENT_CHAINS, END, LOOK_AHEAD, CROWD
 
 cdef class Event:
     cpdef void fire(self)
-    cdef void warm(self) noexcept
+    cdef bint warm(self) noexcept
     cdef void warm_further(self) noexcept
     cdef bint fires_anywhere(self) noexcept
 
@@ -39,7 +39,10 @@ cdef class EventQueue:
     cpdef void fire(self, int most)
     @cython.locals(event=Event)
     cdef Event _pop_woken(self)
-    @cython.locals(count=Py_ssize_t, chain=Py_ssize_t, slot=Py_ssize_t, at=Py_ssize_t, event=Event)
+    @cython.locals(
+        count=Py_ssize_t, further=Py_ssize_t, chain=Py_ssize_t, slot=Py_ssize_t, at=Py_ssize_t,
+        event=Event,
+    )
     cdef void _look_ahead(self)
     @cython.locals(at=Py_ssize_t, last=Py_ssize_t)
     cdef inline bint _join_chain(self, Py_ssize_t slot, double time) noexcept

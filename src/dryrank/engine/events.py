@@ -19,11 +19,13 @@ class Event:
     def fire(self) -> None:
         raise NotImplementedError
 
-    def warm(self) -> None:
-        """Have the processor load what `fire` will need. It changes nothing."""
+    def warm(self) -> bool:
+        """Have the processor load what `fire` will need, and say if there is more behind that.
+        It changes nothing."""
+        return False
 
     def warm_further(self) -> None:
-        """The same for what can be found only through that, now that it has been loaded."""
+        """Load the rest, which can be found only through what `warm` has loaded."""
 
     def fires_anywhere(self) -> bool:
         """Whether `fire` may run on a task's stack: it switches to no task, and looks at none."""
@@ -175,7 +177,7 @@ class EventQueue:
 
     def _look_ahead(self) -> None:
         """Each event touches another rank's state, and would wait for memory by itself."""
-        count, chain, slot = 0, 0, self.heap[0]
+        count, further, chain, slot = 0, 0, 0, self.heap[0]
         while count < LOOK_AHEAD and slot != END:
             self.ahead[count] = slot
             fetch(self.events[slot])
@@ -187,8 +189,10 @@ class EventQueue:
         for at in range(count):
             event = self.events[self.ahead[at]]
             assert event is not None
-            event.warm()
-        for at in range(count):
+            if event.warm():
+                self.ahead[further] = self.ahead[at]
+                further += 1
+        for at in range(further):
             event = self.events[self.ahead[at]]
             assert event is not None
             event.warm_further()

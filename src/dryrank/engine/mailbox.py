@@ -78,6 +78,7 @@ class Line:
     def _remove(self, envelope: Envelope, previous: Envelope | None) -> None:
         if previous is None:
             self.head = envelope.next
+            fetch(self.head)  # a long line is mostly taken in order
         else:
             previous.next = envelope.next
         if envelope is self.tail:

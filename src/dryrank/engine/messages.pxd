@@ -18,7 +18,7 @@ cdef class Envelope(Operation):
 
 
 cdef class Carrier:
-    cdef void anticipate(self, Message message) noexcept
+    cdef bint anticipate(self, Message message) noexcept
     cdef void anticipate_further(self, Message message) noexcept
     cpdef void advance(self, Message message)
     cpdef void match(self, Message message, Receive receive)
@@ -38,7 +38,7 @@ cdef class Message(Envelope):
         long long size, int mode,
     )
     cpdef void fire(self)
-    cdef void warm(self) noexcept
+    cdef bint warm(self) noexcept
     cdef void warm_further(self) noexcept
     cdef bint fires_anywhere(self) noexcept
     cdef void warm_data(self) noexcept

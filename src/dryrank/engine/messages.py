@@ -41,8 +41,9 @@ class Envelope(Operation):
 class Carrier:
     """What a message in flight asks of its network."""
 
-    def anticipate(self, message: "Message") -> None:
+    def anticipate(self, message: "Message") -> bool:
         """`warm`, for the message's next stage."""
+        return False
 
     def anticipate_further(self, message: "Message") -> None:
         """`warm_further`, likewise."""
@@ -104,9 +105,8 @@ class Message(Envelope):
     def fires_anywhere(self) -> bool:
         return True
 
-    def warm(self) -> None:
-        if self.carrier is not None:
-            self.carrier.anticipate(self)
+    def warm(self) -> bool:
+        return self.carrier is not None and self.carrier.anticipate(self)
 
     def warm_further(self) -> None:
         if self.carrier is not None:

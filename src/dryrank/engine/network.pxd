@@ -58,7 +58,7 @@ cdef class Network(Carrier):
     cpdef void reply(self, Message message, double time)
     cpdef Operation receive(self, Actor actor, Receive receive, double time)
     cpdef void collect(self, Actor actor, Receive receive, Message message)
-    cdef void anticipate(self, Message message) noexcept
+    cdef bint anticipate(self, Message message) noexcept
     cdef void anticipate_further(self, Message message) noexcept
     cpdef void advance(self, Message message)
     cpdef void announce(self, Message message)

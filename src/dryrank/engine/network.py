@@ -216,14 +216,15 @@ class Network(Carrier):
             envelope.complete(time)
         return True
 
-    def anticipate(self, message: Message) -> None:
+    def anticipate(self, message: Message) -> bool:
         if message.hidden:  # a collective's has too little state to repay it
-            return
+            return False
         fetch(message.target)
-        if message.stage == ANNOUNCE:
-            message.warm_data()
-        else:
+        if message.stage != ANNOUNCE:
             fetch(message.owner)
+            return False
+        message.warm_data()
+        return True
 
     def anticipate_further(self, message: Message) -> None:
         if message.stage == ANNOUNCE:

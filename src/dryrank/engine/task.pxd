@@ -1,7 +1,14 @@
 cimport cython
 
 from dryrank.engine.actors cimport Actor, Alarm, Operation, Process
-from dryrank.engine.cache cimport fetch, fetch_frames, fetch_variables, innermost_frames
+from dryrank.engine.cache cimport (
+    fetch,
+    fetch_frames,
+    fetch_items,
+    fetch_parts,
+    fetch_variables,
+    innermost_frames,
+)
 from dryrank.engine.events cimport Event
 from dryrank.engine.mailbox cimport warm_mail
 from dryrank.engine.messages cimport Message, Receive
@@ -44,7 +51,7 @@ cdef class Task(Caller):
     cdef public bint in_library
 
     cpdef void fire(self)
-    cdef void warm(self) noexcept
+    cdef bint warm(self) noexcept
     cdef void warm_further(self) noexcept
     cdef void _run(self)
     cpdef void enter(self)

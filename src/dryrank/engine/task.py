@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 from greenlet import getcurrent, greenlet
 
 from dryrank.engine.actors import Actor, Alarm, Operation, Process
-from dryrank.engine.cache import fetch, fetch_frames, fetch_variables, innermost_frames
+from dryrank.engine.cache import (
+    fetch,
+    fetch_frames,
+    fetch_items,
+    fetch_parts,
+    fetch_variables,
+    innermost_frames,
+)
 from dryrank.engine.events import Event
 from dryrank.engine.mailbox import warm_mail
 from dryrank.engine.messages import Message, Receive
@@ -107,18 +114,21 @@ class Task(Caller):
         finally:
             _running.task = None
 
-    def warm(self) -> None:
+    def warm(self) -> bool:
         fetch(self.owner)
         fetch(self.greenlet)
         fetch(self.awaited)
+        fetch(self.last)
         fetch_frames(self.frames)
-        if self.last is not None:
-            fetch(self.last)
+        return True
 
     def warm_further(self) -> None:
-        fetch_variables(self.frames)
         self.owner.warm()
         warm_mail(self.owner)
+        fetch_parts(self.greenlet)
+        if type(self.awaited) is list:
+            fetch_items(self.awaited)
+        fetch_variables(self.frames)
         if self.last is not None:
             self.last.warm()
 

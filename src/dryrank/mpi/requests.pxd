@@ -1,5 +1,6 @@
 cimport cython
 
+from dryrank.engine.cache cimport fetch_items
 from dryrank.engine.task cimport Task
 from dryrank.mpi.activity cimport Activity
 from dryrank.mpi.state cimport observer_of, running, universe

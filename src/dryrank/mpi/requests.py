@@ -6,6 +6,7 @@ After any of these calls, even one that fails, a handle to an activity that `is_
 from collections.abc import Callable, Sequence
 
 from dryrank.engine.actors import Operation
+from dryrank.engine.cache import fetch_items
 from dryrank.engine.task import Task
 from dryrank.mpi import constants as c
 from dryrank.mpi.activity import Activity, Finishing
@@ -42,7 +43,12 @@ def wait(activity: Activity | None, status: Status | None) -> None:
 def wait_all(activities: Activities, statuses: list[Status] | None, keep: bool) -> None:
     """A status for each is added to `statuses`. To `keep` them is only to look."""
     task = running()
-    task.wait_all(_operations(activities))
+    operations = _operations(activities)
+    task.wait_all(operations)
+    # They have left the cache meanwhile.
+    fetch_items(operations)
+    if type(activities) is list:
+        fetch_items(activities)
     first_problem = None
     for activity in activities:
         status = None

@@ -33,7 +33,7 @@ cdef class Receiving(Receive):
     cdef public bint pickled
     cdef size_t start
 
-    cdef void warm(self) noexcept
+    cdef bint warm(self) noexcept
     @cython.locals(sent=Sending)
     cpdef void accept(self, Message message)
 

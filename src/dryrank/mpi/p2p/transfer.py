@@ -52,11 +52,12 @@ class Receiving(Receive):
     capacity: int
     start: int  # the buffer's address, if that is at hand
 
-    def warm(self) -> None:
+    def warm(self) -> bool:
         fetch(self.waiter)
         fetch(self.buffer)
         if self.start:
             fetch_at(self.start, self.capacity)
+        return False
 
     def accept(self, message: Message) -> None:
         sending: Any = message
