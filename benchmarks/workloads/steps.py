@@ -70,6 +70,8 @@ def units_of(rank, step):
     match shape:
         case "one_rank":
             return 10 if rank == comm.size // 3 else 8
+        case "a_fifth":
+            return 12 if rank == comm.size // 3 else 10
         case "half":
             return 12 if rank % 2 else 8
         case "moving":
