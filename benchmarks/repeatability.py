@@ -9,7 +9,8 @@ from typing import Any
 from measure import DRYRANK, WORKLOADS
 
 DEMO = [Path(__file__).parents[1] / "examples/jacobi.py", "--size", 4096, "--steps", 150]
-KERNELS = "stencil", "in_cache", "python", "one_call"
+# Steps, so many that a fifth more is over the millisecond below which no advice is given
+KERNELS = {"stencil": 150, "in_cache": 400, "python": 100, "one_call": 150}
 DEMOS, RUNS = 5, 20
 
 
@@ -29,10 +30,10 @@ def demo() -> None:
 
 def advice() -> None:
     print(f"of {RUNS} runs on 64 ranks, those with `imbalance` advice")
-    for kernel in KERNELS:
+    for kernel, steps in KERNELS.items():
         counts = []
         for shape in ("even", "a_fifth"):
-            words = "-n", 64, "--profile", WORKLOADS / "steps.py", shape, kernel, 100
+            words = "-n", 64, "--profile", WORKLOADS / "steps.py", shape, kernel, steps
             kinds = [[each["kind"] for each in result(*words)["findings"]] for _ in range(RUNS)]
             counts.append(f"{shape} {sum('imbalance' in each for each in kinds):2}")
         print(f"{kernel:10}", *counts, flush=True)

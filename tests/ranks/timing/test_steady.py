@@ -108,4 +108,4 @@ def test_frequent_delays_are_nobodys_habit():
     def burst(rank, step):
         return 5e-6 + 1e-4 * (step > 0 and rng.random() < 0.02), 1.0
 
-    assert sum(slowest_of_each_step(256, 60, burst)) < 1.7 * 60 * 5e-6
+    assert sum(slowest_of_each_step(256, 60, burst)) < 1.1 * 60 * 5e-6

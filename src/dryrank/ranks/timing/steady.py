@@ -35,6 +35,7 @@ LONGEST_STALL = 5e-3  # of a virtual machine; too rare to assume unless the tall
 SLOWED = 0.05  # the chance that a burst is slow for no reason that we know
 CROWD = 0.04  # a chance that seldom strikes one burst in ten
 COINCIDENCE = 0.001
+DISTRUST = 4.0  # of each delay that recurs. Below 1.8, those at random would add up to a habit.
 
 # Once the engine or another program has had the core, the interpreter's code has left the cache.
 # The next burst takes up to so much longer for each object, the one after half that, and so on.
@@ -253,7 +254,7 @@ class Steady:
         )
         if agreed:
             chance = max(self._chance(others, agreed * others), stretch.delays.share(agreed))
-            again = (visit - streak.visit) * chance
+            again = DISTRUST * (visit - streak.visit) * chance
             streak.chance = max(min(streak.chance * again, anew), COINCIDENCE / 10)
         else:
             streak.chance = anew
