@@ -20,8 +20,13 @@ def innermost_frames() -> int:
     return 0
 
 
+def innermost_globals() -> int:
+    """Where the table of its global variables is, until that grows; or 0."""
+    return 0
+
+
 def fetch_frames(frames: int) -> None:
-    """Start to load those frames."""
+    """Start to load the frames that `innermost_frames` gave."""
 
 
 def fetch_variables(frames: int) -> None:

@@ -23,7 +23,16 @@ cdef extern from *:
       return 0;
     #endif
     }
+
+    static size_t dryrank_globals_table(void) {
+    #if PY_VERSION_HEX < 0x030F0000 && !defined(PYPY_VERSION)
+      PyObject *names = PyEval_GetGlobals();
+      if (names && PyDict_Check(names)) return (size_t) ((PyDictObject *) names)->ma_keys;
+    #endif
+      return 0;
+    }
     """
+    size_t globals_table "dryrank_globals_table" () noexcept
     size_t last_frames "dryrank_last_frames" (size_t length) noexcept
     void prefetch "dryrank_prefetch" (size_t address) noexcept
 
@@ -65,6 +74,10 @@ cpdef void fetch_parts(obj) noexcept:
 
 cpdef size_t innermost_frames() noexcept:
     return last_frames(FRAMES)
+
+
+cpdef size_t innermost_globals() noexcept:
+    return globals_table()
 
 
 cpdef void fetch_frames(size_t frames) noexcept:

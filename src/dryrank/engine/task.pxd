@@ -3,11 +3,13 @@ cimport cython
 from dryrank.engine.actors cimport Actor, Alarm, Operation, Process
 from dryrank.engine.cache cimport (
     fetch,
+    fetch_at,
     fetch_frames,
     fetch_items,
     fetch_parts,
     fetch_variables,
     innermost_frames,
+    innermost_globals,
 )
 from dryrank.engine.events cimport Event
 from dryrank.engine.mailbox cimport warm_mail
@@ -16,7 +18,7 @@ from dryrank.engine.meter cimport Meter
 from dryrank.engine.network cimport Network
 from dryrank.engine.progress cimport Caller, Progress
 
-cdef int SENDS_AHEAD, VISITS_AHEAD
+cdef int SENDS_AHEAD, VISITS_AHEAD, GLOBALS
 cdef double inf
 cdef object _switch
 
@@ -40,7 +42,7 @@ cdef class Task(Caller):
     cdef readonly object engine, greenlet, awaited
     cdef public object body, doing, streak, on_call
     cdef object hub
-    cdef size_t frames
+    cdef size_t frames, globals
     cdef readonly bint killed
     cdef int sends_ahead, refusals
     cdef public int calls

@@ -9,11 +9,13 @@ from greenlet import getcurrent, greenlet
 from dryrank.engine.actors import Actor, Alarm, Operation, Process
 from dryrank.engine.cache import (
     fetch,
+    fetch_at,
     fetch_frames,
     fetch_items,
     fetch_parts,
     fetch_variables,
     innermost_frames,
+    innermost_globals,
 )
 from dryrank.engine.events import Event
 from dryrank.engine.mailbox import warm_mail
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 # A task that only sends would otherwise queue all its messages before any is received.
 SENDS_AHEAD = 64
 VISITS_AHEAD = 64
+GLOBALS = 512  # bytes of the table of a module with some 25 names
 # A loop that catches everything cannot be unwound. Its greenlet is kept, because freeing it
 # would run the loop again.
 MOST_REFUSALS = 100
@@ -81,7 +84,7 @@ class Task(Caller):
         self.body = body
         self.greenlet: greenlet | None = None
         self.hub: Any = None
-        self.frames = 0  # while it is suspended: where its Python variables are
+        self.frames = self.globals = 0  # while it is suspended: where its Python variables are
         self.killed = False
         self.refusals = 0
         self.sends_ahead = 0
@@ -120,6 +123,8 @@ class Task(Caller):
         fetch(self.awaited)
         fetch(self.last)
         fetch_frames(self.frames)
+        if self.globals:
+            fetch_at(self.globals, GLOBALS)
         return True
 
     def warm_further(self) -> None:
@@ -451,7 +456,7 @@ class Task(Caller):
         """Until the task's next event."""
         if not self.killed:
             self.sends_ahead = 0
-            self.frames = innermost_frames()
+            self.frames, self.globals = innermost_frames(), innermost_globals()
             _switch(self._successor())
             self.frames = 0
         if self.killed:
