@@ -171,3 +171,13 @@ def test_replay_takes_the_options_of_run(call):
     assert call("replay replay.goal --strict --compute 0.5")[0] == 0
     status, complaint = call("replay replay.goal --compute of")
     assert status == 2 and "did you mean 'off'" in complaint
+
+
+def test_an_output_may_not_replace_a_file_that_the_script_names(call):
+    Path("settings.json").write_text('{"steps": 3}')
+    Path("reads.py").write_text('open("settings.json").close()')
+
+    status, said = call("run -n 1 --json settings.json reads.py")
+
+    assert status == 2 and "would overwrite settings.json" in said
+    assert Path("settings.json").read_text() == '{"steps": 3}'

@@ -6,6 +6,7 @@ Whoever forgets an output's name makes the next word the output: `calibrate --js
 import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from dryrank.errors import InputError
 from dryrank.formats import files
@@ -39,11 +40,19 @@ def refuse_to_overwrite_input(option: str, path: str, arguments: Iterable[str]) 
     with open(path, "rb") as file:
         head = file.read(HEAD)
     is_named_so = path.lower().endswith(suffixes) and not re.match(_GRAPH_IN_JSON, head)
+    is_named_so = is_named_so and not _is_in_a_program(path, arguments)
     if not (is_named_so or re.match(beginning, head) or re.match(_PLACEHOLDER, head)):
         raise InputError(
             f"{option} would overwrite {path}, which holds something other than its output. "
             f"Put the file to write after {option}, or remove {path} first"
         )
+
+
+def _is_in_a_program(path: str, arguments: Iterable[str]) -> bool:
+    """Whether a script among the arguments has a string that ends with this file's name."""
+    quoted = rb"""["'/]%b["']""" % re.escape(os.fsencode(os.path.basename(path)))
+    scripts = (Path(word) for word in arguments if word.endswith(".py") and os.path.isfile(word))
+    return any(re.search(quoted, each.read_bytes()) for each in scripts if os.access(each, os.R_OK))
 
 
 def _mentions(path: str, arguments: Iterable[str]) -> int:

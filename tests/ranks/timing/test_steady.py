@@ -106,6 +106,30 @@ def test_frequent_delays_are_nobodys_habit():
     rng = random.Random(0)
 
     def burst(rank, step):
-        return 5e-6 + 1e-4 * (step > 0 and rng.random() < 0.02), 1.0
+        return 5e-5 + 3e-5 * (step > 0 and rng.random() < 0.03), 1.0
 
-    assert sum(slowest_of_each_step(256, 60, burst)) < 1.1 * 60 * 5e-6
+    assert sum(slowest_of_each_step(64, 400, burst)) < 1.03 * 400 * 5e-5
+
+
+@pytest.mark.parametrize("ranks", [2, 8, 16, 64])
+@pytest.mark.parametrize(("unit", "factor"), [(1.5e-5, 20), (2e-4, 4)])
+def test_a_short_compiled_call_that_is_slow_on_each_rank_in_turn_is_kept(ranks, unit, factor):
+    def burst(rank, step):
+        return unit * (factor if rank == step % ranks else 1), 1.0
+
+    charges = slowest_of_each_step(ranks, 100, burst)
+
+    assert sum(charges) == pytest.approx(100 * unit * factor, rel=0.12)
+
+
+@pytest.mark.parametrize("ranks", [2, 16, 256])
+@pytest.mark.parametrize("spell", [1, 2])
+def test_a_rank_with_a_fifth_more_compiled_work_is_kept_in_a_spell_too(ranks, spell):
+    rng = random.Random(0)
+
+    def burst(rank, step):
+        pace = spell if step >= 3 else 1.0
+        delay = rng.expovariate(2e4) * (rng.random() < 0.1)
+        return UNIT * pace * (1.2 if rank == 1 else 1) * rng.uniform(1, 1.03) + delay, pace
+
+    assert sum(slowest_of_each_step(ranks, 60, burst)[20:]) == pytest.approx(48 * UNIT, rel=0.08)

@@ -11,5 +11,8 @@ cdef class Delays:
 
     @cython.locals(at=int)
     cdef void add(self, double factor) noexcept
-    @cython.locals(at=int)
+    cdef double count(self, double factor) noexcept
     cdef double share(self, double factor) noexcept
+
+
+cdef int _class_of(double factor) noexcept

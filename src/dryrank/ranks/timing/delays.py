@@ -2,9 +2,10 @@
 """How often the recent bursts between two calls have been slow by each factor."""
 
 from array import array
+from math import log
 
 STEP = 1.12  # from one class of factors to the next
-CLASSES = 48
+CLASSES = 64
 FEWEST_COUNTED = 1024
 
 
@@ -16,18 +17,21 @@ class Delays:
 
     def add(self, factor: float) -> None:
         self.bursts += 1
-        at = 0
-        while factor >= STEP and at < CLASSES:
-            self.counts[at] += 1
-            at, factor = at + 1, factor / STEP
+        if factor >= STEP:
+            for at in range(_class_of(factor) + 1):
+                self.counts[at] += 1
         if self.bursts > self.most:
             self.bursts /= 2
             for at in range(CLASSES):
                 self.counts[at] /= 2
 
-    def share(self, factor: float) -> float:
+    def count(self, factor: float) -> float:
         """That of the bursts which were about so slow, or slower."""
-        at = 0
-        while factor >= STEP * STEP and at < CLASSES - 1:
-            at, factor = at + 1, factor / STEP
-        return self.counts[at] / max(self.bursts, 1.0)
+        return self.counts[_class_of(factor)]
+
+    def share(self, factor: float) -> float:
+        return self.count(factor) / max(self.bursts, 1.0)
+
+
+def _class_of(factor: float) -> int:
+    return min(max(int(log(factor) / log(STEP)) - 1, 0), CLASSES - 1)

@@ -13,7 +13,6 @@ from dryrank.ranks.timing.pool import Pool
 SPELL = paces.SPELL
 WATCHED = 64  # bursts at the start of a spell. Later the work itself may have changed.
 SENSITIVITY = 1.25  # no code is slowed by more than this times the pace's own factor
-UNEVEN = 1.3  # within a spell, the slowdown ranges up to this power of the usual one
 
 
 class Spells:
@@ -21,6 +20,7 @@ class Spells:
         self.first = self.fastest = inf  # paces
         self.slowdowns: Pool | None = None
         self.length = 0  # of the spell under way, in bursts
+        self.slowdown = 1.0  # by it
 
     def has_ended(self, pace: float) -> bool:
         """Whether all bursts so far turn out to have been in one."""
@@ -32,7 +32,7 @@ class Spells:
 
     def taken_out(self, pool: Pool, seconds: float, tally: float, pace: float) -> float:
         if pace <= SPELL * self.fastest:
-            self.length, pool.before_spell = 0, pool.low
+            self.length, self.slowdown, pool.before_spell = 0, 1.0, pool.low
             return seconds
         self.length += 1
         if self.length <= WATCHED and pool.before_spell:
@@ -41,7 +41,6 @@ class Spells:
             self.slowdowns.add(seconds / tally / pool.before_spell, seconds)
         if self.slowdowns is None:
             return seconds
-        usual = min(max(self.slowdowns.low, 1.0), SENSITIVITY * pace / self.fastest)
-        if not pool.count:
-            return seconds / usual
-        return min(max(pool.low * tally, seconds / usual**UNEVEN), seconds)
+        self.slowdown = min(max(self.slowdowns.low, 1.0), SENSITIVITY * pace / self.fastest)
+        # Not every burst in it is slowed.
+        return max(seconds / self.slowdown, min(seconds, pool.low * tally))

@@ -4,9 +4,9 @@ from dryrank.ranks.timing.delays cimport Delays
 from dryrank.ranks.timing.pool cimport Pool
 from dryrank.ranks.timing.spells cimport Spells
 
-cdef double ELEMENTS, LEAST, EXPLAINS, ALIKE, BY_LAYOUT, BY_SPELL
+cdef double ELEMENTS, LEAST, EXPLAINS, ALIKE, BY_LAYOUT, BY_SPELL, UNEVEN
 cdef double STRIKES, LEAST_LEVEL, MOST_LEVEL, LEARNING, LONGEST_DELAY, LONGEST_STALL
-cdef double SLOWED, CROWD, COINCIDENCE, DISTRUST, LONGEST_WARM_UP, DRIFT, UNREPEATED
+cdef double SLOWED, CROWD, COINCIDENCE, DISTRUST, LEAST_WEIGHT, BY_TALLY, LONGEST_WARM_UP, DRIFT, UNREPEATED
 cdef double COLD_LINES, COLD_OBJECT, COLDEST
 cdef int CLASSES, COLD_BURSTS
 
@@ -63,12 +63,16 @@ cdef class Steady:
     cdef double _chance(self, double usual, double seconds) noexcept
     @cython.locals(high=double, upper=double)
     cdef double _by_crowd(
-        self, Pool pool, double seconds, double tally, double usual, double explained
+        self, Pool pool, double seconds, double tally, double usual, double explained, double spell
     ) noexcept
+    @cython.locals(least=double, factor=double, most=double, count=double, expected=double)
+    cdef double _by_weight(
+        self, Delays delays, double usual, double seconds, double explained
+    ) except -1
     @cython.locals(noise=double)
     cdef double _by_size(self, double seconds, double usual, double explained) noexcept
     @cython.locals(streak=Streak, others=double, factor=double, agreed=double)
-    @cython.locals(chance=double, anew=double, again=double)
+    @cython.locals(chance=double, anew=double, by_layout=double, again=double)
     cdef double _by_habit(
         self, Stretch stretch, Pool pool, int rank, long long visit, double seconds, double tally
     ) except -1

@@ -1,4 +1,4 @@
-# cython: cdivision=True
+# cython: cdivision=True, cpow=True
 """Charge a burst what bursts of the same work usually take.
 
 A step ends with its slowest rank, so with one measurement each it would collect the worst of this
@@ -8,7 +8,7 @@ its rank keeps doing so, or the excess is more than noise ever adds.
 """
 
 from array import array
-from math import log, log2
+from math import e, log, log2
 
 from dryrank.ranks.timing.delays import Delays
 from dryrank.ranks.timing.pool import Pool
@@ -25,6 +25,7 @@ EXPLAINS = 1e-7  # the most seconds that one unit of the tally can account for
 ALIKE = 0.1
 BY_LAYOUT = 0.2
 BY_SPELL = 1.0
+UNEVEN = 0.5  # within a spell that we know of, as a share of what it adds
 COLD_LINES = 5e-7  # seconds that any burst may wait for memory
 # The noise level is the delay that strikes so often a second. Longer ones are rarer by the square.
 STRIKES = 100.0
@@ -35,6 +36,7 @@ LONGEST_STALL = 5e-3  # of a virtual machine; too rare to assume unless the tall
 SLOWED = 0.05  # the chance that a burst is slow for no reason that we know
 CROWD = 0.04  # a chance that seldom strikes one burst in ten
 COINCIDENCE = 0.001
+LEAST_WEIGHT, BY_TALLY = 0.04, 0.2  # shares of all the time that delays of one size may add
 DISTRUST = 4.0  # of each delay that recurs. Below 1.8, those at random would add up to a habit.
 
 # Once the engine or another program has had the core, the interpreter's code has left the cache.
@@ -143,7 +145,7 @@ class Steady:
         charge = usual * tally
         doubt = DRIFT + (pool.median / pool.low - 1) / 2 if pool.count > 2 else UNREPEATED
         self._learn(seconds - pool.median * tally, seconds)
-        by_chance = rate / pool.median
+        by_chance = rate / pool.low
         if rate * (1 + ALIKE + BY_LAYOUT * explained) < usual:
             charge = seconds
         elif seconds > charge * (1 + ALIKE) + COLD_LINES:
@@ -151,7 +153,8 @@ class Steady:
             if streak is not None and streak.visit == visit - 1:
                 by_chance = min(by_chance, by_chance / streak.factor)
             charge = max(
-                self._by_crowd(pool, seconds, tally, charge, explained),
+                self._by_crowd(pool, seconds, tally, charge, explained, stretch.spells.slowdown),
+                self._by_weight(stretch.delays, pool.low * tally, seconds, explained),
                 self._by_habit(stretch, pool, rank, visit, seconds, tally),
                 self._by_size(seconds, charge, explained),
             )
@@ -220,16 +223,29 @@ class Steady:
         return min(1.0, usual * STRIKES * ratio * ratio + SLOWED * factor**6)
 
     def _by_crowd(
-        self, pool: Pool, seconds: float, tally: float, usual: float, explained: float
+        self, pool: Pool, seconds: float, tally: float, usual: float, explained: float, spell: float
     ) -> float:
         """If one burst in ten is slow, the work is uneven in a way that the tally misses."""
         high, upper = pool.high * tally, pool.upper * tally
-        if high < usual * (1 + ALIKE + BY_SPELL * explained):
+        if high < usual * (1 + ALIKE + max(BY_SPELL * explained, UNEVEN * (spell - 1))):
             return usual
         if self._chance(usual, high) > CROWD * (1 - explained) + COINCIDENCE:
             return usual
         # The slowest of the ranks lies further out, by as much as the tail so far suggests.
         return min(seconds, high + (high - upper) * self.reach)
+
+    def _by_weight(self, delays: Delays, usual: float, seconds: float, explained: float) -> float:
+        """Few bursts may be slow, yet far more than noise would strike, and add much to the sum."""
+        least = (LEAST_WEIGHT + BY_TALLY * explained) * (delays.bursts + 1)
+        factor, most = seconds / usual, delays.count(1.0) + 1
+        while factor > 2 and most * (factor - 1) > least:
+            count = delays.count(factor) + 1
+            expected = (delays.bursts + 1) * self._chance(usual, factor * usual)
+            is_unlikely = count > 10 * expected and (e * expected / count) ** count < COINCIDENCE
+            if count >= 2 and count * (factor - 1) > least and is_unlikely:
+                return factor * usual
+            factor /= 1 + ALIKE
+        return 0.0
 
     def _by_size(self, seconds: float, usual: float, explained: float) -> float:
         """Take off the most that noise adds. That fades out, since noise is rarely so large."""
@@ -241,9 +257,10 @@ class Steady:
         self, stretch: Stretch, pool: Pool, rank: int, visit: int, seconds: float, tally: float
     ) -> float:
         """Noise seldom slows one rank again and again by the same amount."""
-        others = pool.median * tally
+        others = pool.low * tally
         factor = seconds / others
-        if factor < 1 + ALIKE + BY_LAYOUT * _explained(pool, tally):
+        by_layout = (pool.median / pool.low * (1 + ALIKE + BY_LAYOUT) - 1) * _explained(pool, tally)
+        if factor < 1 + max(ALIKE, by_layout):
             return 0.0
         streak = stretch.streaks.get(rank)
         if streak is None:
@@ -255,11 +272,18 @@ class Steady:
         if agreed:
             chance = max(self._chance(others, agreed * others), stretch.delays.share(agreed))
             again = DISTRUST * (visit - streak.visit) * chance
+            if visit == streak.visit + 1:  # so that one in a row always counts for something
+                again = min(again, chance**0.5)
             streak.chance = max(min(streak.chance * again, anew), COINCIDENCE / 10)
         else:
             streak.chance = anew
         streak.visit, streak.factor = visit, factor
-        return agreed * pool.low * tally if streak.chance < COINCIDENCE else 0.0
+        if streak.chance >= COINCIDENCE:
+            return 0.0
+        streak.factor = min(
+            factor, agreed * (1 + ALIKE / 2)
+        )  # two delays in a row are no new habit
+        return agreed * others
 
     def spread(self, time: float, waiting: float) -> float:
         """Waiting is for others' compute, so it moves with that. Communication does not."""
