@@ -10,7 +10,7 @@ cdef class Pool:
     cdef long long kept, stride, seen
     cdef double[::1] recent, overall
     cdef double unseen, before_spell
-    cdef readonly double usual, low, median, upper, high
+    cdef readonly double usual, least, low, median, upper, high
 
     @cython.locals(at=int, is_due=bint)
     cpdef void add(self, double rate, double seconds)

@@ -19,7 +19,7 @@ class Pool:
         self.unseen = 0.0
         self.seen = 0
         self.usual = 0.0  # the lower quartile over the run
-        self.low = self.median = self.upper = self.high = 0.0  # of the recent ones
+        self.least = self.low = self.median = self.upper = self.high = 0.0  # of the recent ones
         self.before_spell = 0.0  # `low`, when the computer was last at its full speed
 
     def add(self, rate: float, seconds: float) -> None:
@@ -42,7 +42,7 @@ class Pool:
         self.usual = rates[(len(rates) - 1) // 4]
         rates = sorted(self.recent[: min(self.count, self.kept)])
         last = len(rates) - 1
-        self.low, self.median = rates[last // 4], rates[last // 2]
+        self.least, self.low, self.median = rates[last // 10], rates[last // 4], rates[last // 2]
         # With few samples these stay below the second largest, so that two spikes are no crowd.
         self.upper = rates[max(0, min(last * 3 // 4, last - 2))]
         self.high = rates[max(0, min(last * 9 // 10, last - 2))]

@@ -78,4 +78,6 @@ cdef class Steady:
     ) except -1
 
 
+@cython.locals(below=double)
+cdef double _scatter(Pool pool) noexcept
 cdef double _explained(Pool pool, double tally) noexcept

@@ -143,7 +143,7 @@ class Steady:
         if pool.low > usual * (1 + ALIKE + BY_SPELL * explained):
             usual = pool.low  # the work itself has grown
         charge = usual * tally
-        doubt = DRIFT + (pool.median / pool.low - 1) / 2 if pool.count > 2 else UNREPEATED
+        doubt = DRIFT + _scatter(pool) if pool.count > 2 else UNREPEATED
         self._learn(seconds - pool.median * tally, seconds)
         by_chance = rate / pool.low
         if rate * (1 + ALIKE + BY_LAYOUT * explained) < usual:
@@ -292,6 +292,12 @@ class Steady:
         measured = min(1.0, (self.charged + waiting) / (self.ranks * time))
         typical = min(self.doubt / self.charged * measured, self.doubt / time)
         return min(1.0, max(typical, self.lone_doubt / time))
+
+
+def _scatter(pool: Pool) -> float:
+    """How unsure the lower quartile is. A gap on one side only is uneven work, and no doubt."""
+    below = 2 * (pool.low / pool.least - 1) if pool.count > 10 else 1.0
+    return min(pool.median / pool.low - 1, below) / 2
 
 
 def _explained(pool: Pool, tally: float) -> float:

@@ -125,6 +125,7 @@ static double end_traffic(uint64_t from, uint64_t to, double seconds, double obj
   if (kind->key != key) *kind = (struct kind){key, .due = fmax(1e-3, sample_cost / 2)};
   if (was_sampled) { /* More of its pages may have been small ones than `used_pages` could tell. */
     if (kind->unwatched) seconds = fmin(seconds, fmax(kind->unwatched, measured - used / PAGE * page_cost));
+    used = fmin(used, held); /* the rest is libraries, whose pages other processes mark too */
     kind->bytes = is_stream(used, seconds) ? used : 0, kind->seconds = seconds;
     if (wanted[from % KINDS].key == key) wanted[from % KINDS].tries = 0;
   } else {

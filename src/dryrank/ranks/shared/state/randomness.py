@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from _thread import RLock  # bound now, because a run has its own
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -109,6 +110,9 @@ def _divert_numpy(patches: Patches, random: Any) -> None:
     for name, inside in (dict.fromkeys(_methods(random, shared), _numpy) | others).items():
         patches.divert(random, name, inside)
     patches.divert(random.bit_generator, "randbits", lambda p, _, bits: next(_entropy.of(p)))
+    # No other task runs while a number is drawn, and our lock would double the time of one.
+    for name in {"Lock", "RLock"} & vars(random.bit_generator).keys():
+        patches.replace(random.bit_generator, name, RLock)
     stand_in = _stand_in_for(shared)
     patches.replace(random.mtrand, "_rand", stand_in)
     # If the host has imported them, SciPy's distributions have kept the real one.
