@@ -15,7 +15,7 @@ def programs(folder):
 
 def check(program, capfd, **options):
     run = dryrank.run(program, ranks=4, compute="off", **options)
-    assert (run.outcome, run.exit_status, run.findings) == ("finished", 0, [])
+    assert (run.outcome, run.exit_status, run.findings) == ("finished", 0, []), str(run)
     assert capfd.readouterr().out == program.with_suffix(".out").read_text()
     return run.isolation
 

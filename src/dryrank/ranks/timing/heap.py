@@ -5,7 +5,6 @@ The rank that frees that block would pay for returning everybody's pages to the 
 
 import ctypes
 import os
-import platform
 from functools import cache
 
 SLOWEST_RETURN = 5e-10  # seconds a byte
@@ -13,14 +12,15 @@ LARGEST_UNMAPPED = (32 << 20) - (128 << 10)
 # Each of these ends glibc's own choice of thresholds, here as on the cluster.
 SETTINGS = "TRIM_THRESHOLD", "TOP_PAD", "MMAP_THRESHOLD", "MMAP_MAX"
 
-_end_of_heap = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_ssize_t)(("sbrk", ctypes.CDLL(None)))
+_libc = ctypes.CDLL(None)
+_end_of_heap = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.c_ssize_t)(("sbrk", _libc))
 
 
 def follows_glibc() -> bool:
     """Whether a real rank's heap would grow and shrink as `trimming` has it."""
     tunables = os.environ.get("GLIBC_TUNABLES", "").upper()
     is_set = any(f"MALLOC_{name}_" in os.environ or name in tunables for name in SETTINGS)
-    return not is_set and platform.libc_ver()[0] == "glibc"
+    return not is_set and hasattr(_libc, "gnu_get_libc_version")
 
 
 @cache
