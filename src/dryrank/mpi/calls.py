@@ -1,7 +1,7 @@
 """The border between the user's code, whose CPU time counts, and the library's, whose does not."""
 
 from collections.abc import Callable
-from functools import update_wrapper
+from functools import WRAPPER_ASSIGNMENTS, update_wrapper
 from typing import Any, TypeVar, cast
 
 from dryrank.engine.task import Task
@@ -11,12 +11,13 @@ from dryrank.mpi.state import observer_of, running
 from dryrank.mpi.wrapper import Wrapper
 
 F = TypeVar("F", bound=Callable[..., Any])
+INSPECTED = (*WRAPPER_ASSIGNMENTS, "__code__", "__defaults__", "__kwdefaults__")
 
 
 class Border(Wrapper):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._name = function, function.__name__
-        update_wrapper(self, function)
+        update_wrapper(self, function, INSPECTED)
 
     def around(self, arguments: Any) -> Any:
         task: Task = running()

@@ -54,7 +54,8 @@ class Turns:
         time = self._mean(first, last)
         earlier = self._mean(first, middle) if middle < last else 0.0
         drift = self._mean(middle, last) / earlier - 1 if earlier else 0.0
-        return Pace(time, max(0.0, self.clocks[last] - self.done[last] * time), drift)
+        setup = self.clocks[last] - self.done[last] * time
+        return Pace(time, setup if setup > 1e-12 * self.clocks[last] else 0.0, drift)  # or rounding
 
     def _mean(self, first: int, last: int) -> float:
         return (self.clocks[last] - self.clocks[first]) / (self.done[last] - self.done[first])

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """Arguments converted as a C binding would: the wrong type raises TypeError."""
 
 from collections.abc import Sequence

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """`MPI.Datatype`."""
 
 from __future__ import annotations

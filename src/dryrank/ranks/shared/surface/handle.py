@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """What all MPI objects have in common.
 
 A program holds *handles*. Copies of a handle refer to one *core*, the object itself, and are

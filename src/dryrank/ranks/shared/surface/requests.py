@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """`MPI.Request`, `MPI.Prequest` and `MPI.Grequest`."""
 
 from collections.abc import Callable, Sequence

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """`MPI.Status`: what a finished receive or file access reports."""
 
 from __future__ import annotations

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """The collectives on buffers: `Bcast`, `Ibcast` and `Bcast_init`, for example, from one row."""
 
 from collections.abc import Callable, Sequence

@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """The point-to-point methods of `Comm`, in a class of their own because they are compiled."""
 
 from collections.abc import Callable

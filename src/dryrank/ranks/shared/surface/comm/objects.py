@@ -1,3 +1,4 @@
+# cython: nonecheck=True
 """Collectives on Python objects, which take the steps that mpi4py takes.
 
 Moving objects is two collectives: the sizes of the pickles, and then the pickles. Reducing them
