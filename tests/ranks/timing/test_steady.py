@@ -133,3 +133,10 @@ def test_a_rank_with_a_fifth_more_compiled_work_is_kept_in_a_spell_too(ranks, sp
         return UNIT * pace * (1.2 if rank == 1 else 1) * rng.uniform(1, 1.03) + delay, pace
 
     assert sum(slowest_of_each_step(ranks, 60, burst)[20:]) == pytest.approx(48 * UNIT, rel=0.08)
+
+
+def test_a_small_delay_does_not_hide_a_ranks_checkpoints():
+    def burst(rank, step):
+        return 5e-5 * (1 if rank != 9 else 8 if step % 5 == 4 else 1.3 if step == 16 else 1), 1.0
+
+    assert slowest_of_each_step(256, 40, burst)[24::5] == pytest.approx([4e-4] * 4)

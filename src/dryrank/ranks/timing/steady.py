@@ -266,9 +266,8 @@ class Steady:
         if streak is None:
             streak = stretch.streaks[rank] = Streak()
         agreed = min(factor, streak.factor)
-        anew = max(
-            1.0, self.ranks * max(self._chance(others, seconds), stretch.delays.share(factor))
-        )
+        chance = max(self._chance(others, seconds), stretch.delays.share(factor))
+        anew = max(1.0, self.ranks * chance)
         if agreed:
             chance = max(self._chance(others, agreed * others), stretch.delays.share(agreed))
             again = DISTRUST * (visit - streak.visit) * chance
@@ -280,9 +279,8 @@ class Steady:
         streak.visit, streak.factor = visit, factor
         if streak.chance >= COINCIDENCE:
             return 0.0
-        streak.factor = min(
-            factor, agreed * (1 + ALIKE / 2)
-        )  # two delays in a row are no new habit
+        if factor > agreed and self._chance(agreed * others, seconds) > COINCIDENCE:
+            streak.factor = min(factor, agreed * (1 + ALIKE / 2))  # noise may strike twice running
         return agreed * others
 
     def spread(self, time: float, waiting: float) -> float:
