@@ -1,3 +1,4 @@
+import copyreg
 import json
 import os
 import shlex
@@ -118,3 +119,16 @@ def test_what_the_text_did_not_show_fails_the_run_with_the_cure(call, command, w
 def test_an_unknown_isolation_is_refused():
     with pytest.raises(dryrank.InputError, match="did you mean 'process'"):
         dryrank.run(os.getpid, 1, isolation="processes")
+
+
+def test_a_way_to_pickle_that_a_hosts_library_has_registered_is_not_the_ranks(call, monkeypatch):
+    def reduce(error):
+        return ValueError, ("the host's",)
+
+    reduce.__module__ = "a_library"
+    monkeypatch.setitem(copyreg.dispatch_table, ValueError, reduce)
+
+    status, result, _ = call("run -n 2", "assert comm.allgather(ValueError(1))[1].args == (1,)")
+
+    assert (status, result["isolation"]) == (0, "shared")
+    assert copyreg.dispatch_table[ValueError] is reduce

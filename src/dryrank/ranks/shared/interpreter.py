@@ -10,6 +10,7 @@ from dryrank.ranks.memory import ledger
 from dryrank.ranks.memory.target import least_blamed
 from dryrank.ranks.ranks import Ranks
 from dryrank.ranks.shared import collector, declared, lifetime, refusals
+from dryrank.ranks.shared.imports import reducers
 from dryrank.ranks.shared.imports.breaches import Snapshots
 from dryrank.ranks.shared.imports.compiler import Compiler
 from dryrank.ranks.shared.imports.importer import Importer
@@ -56,6 +57,8 @@ class Interpreter:
             owner.install(patches)
         if engine.observer is not None:
             threads.observe_events(patches)
+        if self.ranks.options.vouched is not None:
+            reducers.hide_unlisted(patches)
         self.importer.install()
         self.importer.before_load, self.importer.after_load = environment.export, self._catch_up
         ledger.install(least_blamed(engine.platform))
