@@ -1,3 +1,6 @@
+from cpython.object cimport PyObject
+
+
 cdef extern from "Python.h":
     # Py_buffer, with an owner that Cython does not count as a reference of its own
     ctypedef struct View "Py_buffer":
@@ -6,6 +9,23 @@ cdef extern from "Python.h":
         Py_ssize_t len, itemsize
         char *format
 
+
+# The beginnings of two structures of NumPy's stable interface
+cdef struct Dtype:
+    PyObject head
+    PyObject *scalar
+    char kind
+    unsigned char letter
+
+cdef struct Array:
+    PyObject head
+    char *data
+    int nd
+    Py_ssize_t *dimensions
+    Py_ssize_t *strides
+    PyObject *base
+    Dtype *dtype
+    unsigned int flags
 
 cdef struct Walk:
     char *memory

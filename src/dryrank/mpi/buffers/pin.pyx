@@ -16,23 +16,6 @@ from libc.string cimport memmove, strcmp
 Loops = tuple
 
 
-# The beginnings of two structures of NumPy's stable interface
-cdef struct Dtype:
-    PyObject head
-    PyObject *scalar
-    char kind
-    unsigned char letter
-
-cdef struct Array:
-    PyObject head
-    char *data
-    int nd
-    Py_ssize_t *dimensions
-    Py_ssize_t *strides
-    PyObject *base
-    Dtype *dtype
-    unsigned int flags
-
 cdef struct Element:
     Dtype *dtype
     Py_ssize_t size

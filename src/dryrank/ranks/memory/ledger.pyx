@@ -272,13 +272,18 @@ cdef inline void *note(void *start, size_t size, bint is_rough) noexcept:
 cdef inline void *note_new(void *start, size_t size) noexcept:
     if size < LARGE or start is NULL or not is_counting():
         return note(start, size, False)
-    if held and blocks[find(<size_t> start)].size == size and blocks[find(<size_t> start)].address:
+    cdef Block *block = block_at(start)
+    if block is not NULL and block.size == size:
         return start  # NumPy has taken it from Python's allocator, where it was seen
-    note(start, size, False)
-    cdef Block *block = &blocks[find(<size_t> start)] if held else NULL
-    if block is not NULL and block.address:
+    block = block_at(note(start, size, False))
+    if block is not NULL:
         block.place = trimming.place(block.rank, <char *> start, size)
     return start
+
+
+cdef inline Block *block_at(void *start) noexcept:
+    cdef Block *block = &blocks[find(<size_t> start)] if held else NULL
+    return block if block is not NULL and block.address else NULL
 
 
 cdef inline size_t home(size_t address) noexcept:

@@ -11,6 +11,8 @@ from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.string cimport memcpy, memmove
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
+from dryrank.mpi.buffers.pin cimport Array
+
 ctypedef void (*Dealloc)(PyObject *) noexcept
 ctypedef int (*Assign)(PyObject *, PyObject *, PyObject *) noexcept
 ctypedef PyObject *(*Vectorcall)(PyObject *, PyObject **, size_t, PyObject *) noexcept
@@ -71,15 +73,6 @@ cdef extern from "files.h":
     void close_files()
     double newly_filed(double, bint)
 
-
-# The beginning of a structure of NumPy's stable interface
-cdef struct Array:
-    PyObject head
-    char *data
-    int nd
-    Py_ssize_t *dimensions
-    Py_ssize_t *strides
-    PyObject *base
 
 cdef struct Block:
     char *start
